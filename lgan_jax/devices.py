@@ -4,6 +4,7 @@ import contextlib
 import os
 import platform
 from pathlib import Path
+from typing import Any
 
 import jax
 
@@ -29,6 +30,16 @@ def split_cpu(count: int | None = None) -> None:
     if count or not chosen:
         with contextlib.suppress(RuntimeError):
             jax.config.update("jax_num_cpu_devices", count or min(cores(), _MAX_CPU_DEVICES))
+
+
+def tight_loop_options() -> dict[str, Any]:
+    """XLA's options for a program of many small steps, of which each core runs its own copy."""
+    if jax.default_backend() != "cpu":
+        return {}
+    return {
+        "xla_cpu_prefer_vector_width": 512,  # If the processor has such registers.
+        "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",  # One step at a time.
+    }
 
 
 def describe() -> str:

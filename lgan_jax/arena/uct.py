@@ -15,6 +15,7 @@ from lgan_jax.arena import tree as trees
 from lgan_jax.arena.playout import is_over, play_out, search_rewards
 from lgan_jax.arena.sampling import fingerprint, next_shuffled
 from lgan_jax.arena.tree import NONE, Nodes, Tree, take
+from lgan_jax.devices import tight_loop_options
 from lgan_jax.games.noise import keys_of, noise, salt_of
 from lgan_jax.task import Task, TaskState
 
@@ -52,7 +53,9 @@ class _Descent(NamedTuple):
     going: Array
 
 
-@functools.partial(jax.jit, static_argnames=("task", "simulations", "width"))
+@functools.partial(
+    jax.jit, static_argnames=("task", "simulations", "width"), compiler_options=tight_loop_options()
+)
 def search(
     task: Task, roots: TaskState, wanted: Array, key: Array, *, simulations: int, width: int
 ) -> Result:

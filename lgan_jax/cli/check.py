@@ -33,9 +33,6 @@ def run(flags: absl_flags.FlagValues) -> int:
         raise UserError("check needs --mask=FILE or --mask=builtin.")
     numbers = {name: each.parse(name, getattr(flags, name)) for name, each in _NUMBERS.items()}
 
-    from lgan_jax import devices
-
-    devices.set_up()
     from lgan_jax.safety.checker import check
 
     report = check(flags.game, flags.mask, invariant=flags.invariant, moves=flags.moves, **numbers)

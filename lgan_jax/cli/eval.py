@@ -23,9 +23,6 @@ def run(flags: absl_flags.FlagValues) -> None:
         empty = "opponent" if flags.agent else "agent"
         raise UserError(f"--{empty} needs a value: {match_flags.AGENTS}.")
     options = match_flags.options(flags)
-    from lgan_jax import devices
-
-    devices.set_up()
     from lgan_jax.arena.evaluation import evaluate
 
     result = evaluate(flags.agent, flags.opponent, opponent_mask=flags.opponent_mask, **options)

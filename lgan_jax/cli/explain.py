@@ -36,9 +36,6 @@ def run(flags: absl_flags.FlagValues) -> None:
     seed, reasons = SEED.parse("seed", flags.seed), REASONS.parse("reasons", flags.reasons)
     out = flags.out and output_path(flags.out, FIGURE_FORMATS)
     svg = flags.svg and output_path(flags.svg, [".svg"])
-    from lgan_jax import devices
-
-    devices.set_up()
     from lgan_jax.views.explanation import explain
 
     asked = {name: getattr(flags, name) for name in ("moves", "actions", "contrast", "mask")}

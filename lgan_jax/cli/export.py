@@ -16,9 +16,6 @@ def define(flags: absl_flags.FlagValues) -> None:
 def run(flags: absl_flags.FlagValues) -> None:
     if not flags.agent or not flags.out:
         raise UserError("--agent and --out are required.")
-    from lgan_jax import devices
-
-    devices.set_up()
     from lgan_jax.runs.loading import export
 
     export(flags.agent, flags.out)

@@ -49,6 +49,9 @@ def _dispatch(arguments: Sequence[str]) -> int | None:
         print(f"usage: lgan {name} [--flag=value ...]\n\n{command.__doc__}\n{describe(flags)}")
         return 0
     parse(flags, rest)
+    from lgan_jax import devices
+
+    devices.set_up()
     return command.run(flags)
 
 

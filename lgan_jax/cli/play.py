@@ -30,9 +30,6 @@ def run(flags: absl_flags.FlagValues) -> None:
         raise UserError("--agent is required.")
     seed = SEED.parse("seed", flags.seed) if flags.seed else None
     komi = SETTINGS["komi"].parse("komi", flags.komi) if flags.komi else None
-    from lgan_jax import devices
-
-    devices.set_up()
     from lgan_jax.views.play import play
 
     asked = {

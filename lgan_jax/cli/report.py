@@ -47,9 +47,6 @@ def run(flags: absl_flags.FlagValues) -> None:
         raise UserError("--run_dir is required.")
     options = {name: option.parse(name, getattr(flags, name)) for name, option in _OPTIONS.items()}
     options |= {name: getattr(flags, name) for name in ("out", "metrics", "agent", "opponents")}
-    from lgan_jax import devices
-
-    devices.set_up()
     from lgan_jax.views.report import report
 
     print(report(run_dirs, **options))

@@ -21,9 +21,6 @@ def run(flags: absl_flags.FlagValues) -> None:
     if not agents:
         raise UserError("--agents is required: two or more, with commas, or one run directory.")
     options = match_flags.options(flags)
-    from lgan_jax import devices
-
-    devices.set_up()
     from lgan_jax.arena.tournament import tournament
 
     match_flags.show(tournament(agents, **options), flags)

@@ -61,7 +61,6 @@ def set_up_devices(flags: absl_flags.FlagValues) -> None:
 
     from lgan_jax import devices
 
-    devices.set_up()
     devices.split_cpu(flags.cpu_devices)
     if flags.distributed or flags.coordinator:
         jax.distributed.initialize(*by_hand)

@@ -16,7 +16,7 @@ from lgan_jax.errors import UserError
 from lgan_jax.games.adapter import RulesEnv, rewards_by_player
 from lgan_jax.games.bits import WORD, nth_set_bit
 from lgan_jax.games.board import Board
-from lgan_jax.games.features import board_features, observation_planes
+from lgan_jax.games.features import board_features
 from lgan_jax.games.game import Game
 from lgan_jax.games.noise import noise, salt_of
 from lgan_jax.games.symmetry import mirror_symmetry
@@ -79,6 +79,11 @@ class Breakthrough:
         own = jnp.where(as_mover, position.own, position.opponent[::-1])
         opponent = jnp.where(as_mover, position.opponent, position.own[::-1])
         return self._unpack([own, opponent, ~(own | opponent)])
+
+    def planes(self, position: Position) -> Array:
+        """The mover's observation as `[planes, rows, cols]`."""
+        words = jnp.stack([*position, ~(position.own | position.opponent)])
+        return words[..., None] & (1 << np.arange(self.cols, dtype=np.uint32)) != 0
 
     def playout(self, key: Array, states: pgx.State) -> Array:
         """The rewards `[games, 2]`, by player id, of one uniformly random game from each state.
@@ -184,7 +189,9 @@ def breakthrough(rows: int = 8, cols: int = 8) -> Game:
     actions = np.arange(rows * cols * 6).reshape(rows, cols, len(SIDESTEPS), 2)
     return Game(
         RulesEnv(rules),
-        features=board_features(observation_planes, ("own", "opponent", "empty"), board),
+        features=board_features(
+            lambda state: rules.planes(state.position), ("own", "opponent", "empty"), board
+        ),
         action_names=lambda seat: _move_names(board, seat),
         board=board,
         symmetries=mirror_symmetry(board.shape, actions[:, ::-1, ::-1]),

@@ -1,17 +1,31 @@
 """Advantage actor-critic with GAE and an entropy bonus."""
 
+from typing import NamedTuple
+
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jax.lax import stop_gradient
 
 from lgan_jax.config import Config
 from lgan_jax.errors import UserError
-from lgan_jax.learners import returns
+from lgan_jax.learners import returns, sharing
 from lgan_jax.learners.learner import Actor, Clock, Learner, LearnerState, Metrics, Rollout, Traced
 from lgan_jax.learners.optimizer import Optimizer
+from lgan_jax.learners.parts import count_parts, sum_parts
 from lgan_jax.learners.sampling import sample
-from lgan_jax.networks.network import Network, Params, pick
+from lgan_jax.networks.network import Network, Params, Prepared, pick
 from lgan_jax.task import Task, View
+
+
+class _Lesson(NamedTuple):
+    """Plies, `[batch, ...]`."""
+
+    view: View
+    action: Array
+    scores: Array  # As the network gave them in play.
+    target: Array
+    usable: Array
 
 
 def a2c(config: Config, task: Task, network: Network) -> Learner:
@@ -23,41 +37,39 @@ def a2c(config: Config, task: Task, network: Network) -> Learner:
     def actor(params: Params, traced: Traced, clock: Clock) -> Actor:
         prepared = network.prepare(params)
 
-        def act(view: View, uniform: Array) -> tuple[Array, Array]:
-            scores = network.assess(prepared, view).scores
-            return sample(network.odds(scores), uniform[:, 0]), scores
+        def act(view: View, uniform: Array) -> tuple[Array, tuple[Array, Array]]:
+            _, scores, value = network.assess(prepared, view)
+            return sample(network.odds(scores), uniform[:, 0]), (scores, value)
 
         return act
 
-    def loss(params: Params, rollout: Rollout, traced: Traced) -> tuple[Array, Metrics]:
-        prepared = network.prepare(params)
-        views, actions, acted = jax.tree.map(
-            _as_batch, (rollout.plies.view, rollout.plies.action, rollout.notes)
+    def loss(prepared: Prepared, lesson: _Lesson, traced: Traced) -> tuple[Array, Metrics]:
+        """Summed over the usable plies."""
+        assessed = network.assess(prepared, lesson.view)
+        advantage = lesson.target - assessed.value
+        odds = network.odds(_already_known(lesson.scores, assessed.scores))
+        log_probability, entropy = log_probability_and_entropy(odds, lesson.action)
+        policy_loss, value_loss, entropy = (
+            terms.sum(where=lesson.usable)
+            for terms in (-stop_gradient(advantage) * log_probability, advantage**2, entropy)
         )
-        assessed = network.assess(prepared, views)
-        last_value = network.assess(prepared, rollout.last_view).value
-        values = jnp.vstack([assessed.value.reshape(len(last_value), -1).T, last_value])
-        targets, usable = map(
-            _as_batch, _targets(rollout, jax.lax.stop_gradient(values), traced, negamax)
-        )
-        advantages = targets - assessed.value
-
-        def mean(terms: Array) -> Array:
-            return jnp.where(usable, terms, 0.0).sum() / jnp.maximum(usable.sum(), 1)
-
-        odds = network.odds(_already_known(acted, assessed.scores))
-        log_probability, entropy = log_probability_and_entropy(odds, actions)
-        policy_loss = -mean(jax.lax.stop_gradient(advantages) * log_probability)
-        value_loss = mean(advantages**2)
-        total = (
-            policy_loss + traced["value_weight"] * value_loss - traced["entropy"] * mean(entropy)
-        )
-        return total, {"loss": total, "value_loss": value_loss, "entropy": mean(entropy)}
+        total = policy_loss + traced["value_weight"] * value_loss - traced["entropy"] * entropy
+        return total, {"loss": total, "value_loss": value_loss, "entropy": entropy}
 
     def learn(
         state: LearnerState, rollout: Rollout, traced: Traced, clock: Clock, key: Array
     ) -> tuple[LearnerState, Metrics]:
-        grads, losses = jax.grad(loss, has_aux=True)(state.params, rollout, traced)
+        prepared, pull_back = jax.vjp(network.prepare, state.params)
+        scores, values = rollout.notes
+        values = jnp.vstack([values, network.assess(prepared, rollout.last_view).value])
+        targets, usable = _targets(rollout, values, traced, negamax)
+        lesson = _Lesson(rollout.plies.view, rollout.plies.action, scores, targets, usable)
+        slopes, losses = sum_parts(
+            lambda part: jax.grad(loss, has_aux=True)(prepared, part, traced),
+            jax.tree.map(lambda x: x.reshape(usable.size, *x.shape[2:]), lesson),
+            count_parts(usable.size, 1, task),
+        )
+        grads, losses = sharing.mean((*pull_back(slopes), losses), usable.sum())
         state, step = optimizer.step(state, grads, traced, clock)
         return state, losses | step
 
@@ -66,7 +78,7 @@ def a2c(config: Config, task: Task, network: Network) -> Learner:
 
 def log_probability_and_entropy(odds: Array, actions: Array) -> tuple[Array, Array]:
     """Of the policy proportional to `odds [..., actions]`. Odds of 0 get no gradient."""
-    fixed = jax.lax.stop_gradient(odds)
+    fixed = stop_gradient(odds)
     total, chosen = fixed.sum(axis=-1, keepdims=True), pick(fixed, actions)[..., None]
     logs = jnp.log(jnp.where(fixed == 0, 1.0, fixed))
     mean_log = jnp.where(fixed == 0, 0.0, fixed * logs).sum(axis=-1, keepdims=True) / total
@@ -82,11 +94,6 @@ def log_probability_and_entropy(odds: Array, actions: Array) -> tuple[Array, Arr
         with_slope(jnp.log(chosen / total), is_chosen / chosen - 1 / total),
         with_slope(jnp.log(total) - mean_log, (mean_log - logs) / total),
     )
-
-
-def _as_batch(array: Array) -> Array:
-    """`[time, envs, ...]` to `[envs * time, ...]`, in which a device's envs stay together."""
-    return array.swapaxes(0, 1).reshape(-1, *array.shape[2:])
 
 
 def _targets(rollout: Rollout, values: Array, traced: Traced, negamax: bool) -> tuple[Array, Array]:

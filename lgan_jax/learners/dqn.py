@@ -8,6 +8,7 @@ import optax
 from jax import Array
 
 from lgan_jax.config import Config
+from lgan_jax.learners import sharing
 from lgan_jax.learners.learner import Actor, Clock, Learner, LearnerState, Metrics, Rollout, Traced
 from lgan_jax.learners.optimizer import Optimizer, anneal
 from lgan_jax.learners.replay import Replay, Stored, Transition
@@ -43,30 +44,33 @@ def dqn(config: Config, task: Task, network: Network) -> Learner:
 
         return act
 
-    def loss(params: Params, target: Prepared, batch: Transition) -> tuple[Array, Metrics]:
+    def loss(params: Params, target: Prepared, batch: Transition) -> tuple[Array, Array]:
+        """Summed over the usable transitions, with the largest value that they lead to."""
         view_t = batch.next_view
         if config.naive:
             view_t = view_t._replace(legal=jnp.ones_like(view_t.legal))
         q_t = lagging.apply(target, view_t).max(axis=-1)
         q_tm1 = online.taken(params, batch.view, batch.action)
         errors = jnp.where(batch.usable, batch.reward + batch.factor * q_t - q_tm1, 0.0)
-        mean = (errors**2).sum() / jnp.maximum(batch.usable.sum(), 1)
-        largest = q_t.max(where=batch.usable, initial=-jnp.inf)
-        return mean, {"loss": mean, "max_q": largest / task.game.reward_scale}
+        return (errors**2).sum(), q_t.max(where=batch.usable, initial=-jnp.inf)
 
     def learn(
         state: LearnerState, rollout: Rollout, traced: Traced, clock: Clock, key: Array
     ) -> tuple[LearnerState, Metrics]:
         ring = replay.add(state.memory.replay, rollout.plies, clock.round)
-        batches = replay.sample(ring, clock.round, key, config.steps_per_round, traced["discount"])
+        keys = sharing.own_keys(key, replay.groups)
+        batches = replay.sample(ring, clock.round, keys, config.steps_per_round, traced["discount"])
         target = network.prepare(state.memory.target)
         rounds = clock.round + 1
         warm = rounds >= traced["warmup"] / config.plies_per_round
 
         def descend(state: LearnerState, batch: Transition) -> tuple[LearnerState, Metrics]:
-            grads, losses = jax.grad(loss, has_aux=True)(state.params, target, batch)
+            (error, max_q), grads = jax.value_and_grad(loss, has_aux=True)(
+                state.params, target, batch
+            )
+            grads, error = sharing.mean((grads, error), batch.usable.sum())
             state, step = optimizer.step(state, grads, traced, clock, on=warm)
-            return state, losses | step
+            return state, step | {"loss": error, "max_q": max_q / task.game.reward_scale}
 
         learned, each = jax.lax.scan(descend, state._replace(memory=None), batches)
         period = jnp.maximum(1, jnp.round(traced["target_period"] / config.plies_per_round))

@@ -11,6 +11,7 @@ from lgan_jax.task import View
 
 Traced = Mapping[str, Array]  # One member's traced settings, by their names in `Config`.
 Metrics = dict[str, Array]
+Tree = Any  # Any pytree of arrays.
 
 
 class Ply(NamedTuple):
@@ -49,7 +50,7 @@ Actor = Callable[[View, Array], tuple[Array, Any]]
 
 
 class Learner(NamedTuple):
-    """Pure functions. `learn` reports at least a `loss` and a `grad_norm`."""
+    """Pure functions. `learn` sees one device's envs, and reports a `loss` and a `grad_norm`."""
 
     init: Callable[[Params, Traced], LearnerState]
     actor: Callable[[Params, Traced, Clock], Actor]

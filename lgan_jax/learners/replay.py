@@ -66,6 +66,11 @@ class Replay:
         seats = self.task.game.num_players
         return seats if self.config.per_seat and self.config.batch_size % seats == 0 else 1
 
+    @property
+    def groups(self) -> int:
+        """Each equal part of a batch comes from its own group of envs, so devices can share."""
+        return math.gcd(self.config.batch_size // self.seats, self.config.num_envs)
+
     def init(self) -> Stored:
         size = self.config.replay_size or min(DEFAULT_PLIES, DEFAULT_BYTES // self.bytes_per_ply)
         rounds = max(2, math.ceil(size / self.config.plies_per_round))
@@ -80,21 +85,22 @@ class Replay:
         )
 
     def sample(
-        self, ring: Stored, round: Array, key: Array, count: int, discount: Array
+        self, ring: Stored, round: Array, keys: Array, count: int, discount: Array
     ) -> Transition:
-        """Transitions `[count, batch_size]`, uniform over the rounds so far, this one included."""
+        """Transitions `[count, batch]`, uniform over the rounds so far, this one included.
+
+        `keys` has one for each group of envs in `ring`.
+        """
         config = self.config
         slots = ring.action.shape[1]
         head = (round % self._rounds(ring) + 1) * config.rollout
         filled = jnp.minimum(round + 1, self._rounds(ring)) * config.rollout
-        # Each part of a batch comes from its own group of envs, and so from its own device.
-        groups = math.gcd(config.batch_size, config.num_envs)
-        shape = (groups, count, config.batch_size // groups)
+        groups, rows = len(keys), config.batch_size // self.groups
         draws = _DRAWS_FOR_EACH_SEAT * self.seats if self.seats > 1 else 1
-        age_key, env_key = jax.random.split(key)
-        ages = jax.random.randint(age_key, (*shape, draws), 0, filled)
-        envs = jax.random.randint(env_key, shape, 0, config.num_envs // groups)
-        seats = jnp.arange(config.batch_size).reshape(groups, 1, -1).repeat(count, 1) % self.seats
+        words = jax.vmap(lambda key: jax.random.bits(key, (count, rows, 1 + draws)))(keys)
+        envs = jnp.int32(words[..., 0] % (config.num_envs // self.groups))
+        ages = jnp.int32(words[..., 1:] % jnp.uint32(filled))
+        seats = np.tile(np.arange(rows) % self.seats, (count, 1))
 
         def draw(group: Stored, ages: Array, env: Array, seat: Array) -> Transition:
             """The first draw that is of that seat. Rarely there is none, and the row is unused."""
@@ -105,8 +111,8 @@ class Replay:
 
         grouped = jax.tree.map(lambda x: x.reshape(groups, len(x) // groups, *x.shape[1:]), ring)
         each_row = jax.vmap(jax.vmap(draw, (None, 0, 0, 0)), (None, 0, 0, 0))
-        drawn = jax.vmap(each_row, out_axes=1)(grouped, ages, envs, seats)
-        return jax.tree.map(lambda x: x.reshape(count, config.batch_size, *x.shape[3:]), drawn)
+        drawn = jax.vmap(each_row, (0, 0, 0, None), 1)(grouped, ages, envs, seats)
+        return jax.tree.map(lambda x: x.reshape(count, groups * rows, *x.shape[3:]), drawn)
 
     def _transition(
         self, ring: Stored, slot: Array, env: Array, age: Array, discount: Array
@@ -184,8 +190,14 @@ class Replay:
 
     def _unpack(self, ply: Stored) -> View:
         described = self.task.features
-        features = jnp.unpackbits(ply.bits, count=described.size).astype(bool)
+        features = _unpack_bits(ply.bits, described.size)
         if described.real:
             features = features.astype(jnp.float32).at[np.array(described.real)].set(ply.reals)
-        legal = jnp.unpackbits(ply.legal, count=self.task.game.num_actions).astype(bool)
+        legal = _unpack_bits(ply.legal, self.task.game.num_actions)
         return View(features, legal, ply.seat.astype(jnp.int32))
+
+
+def _unpack_bits(packed: Array, count: int) -> Array:
+    """As `jnp.unpackbits`, which XLA does not vectorise."""
+    masks = np.resize(np.uint8(128) >> np.arange(8, dtype=np.uint8), count)
+    return jnp.repeat(packed, 8)[:count] & masks != 0

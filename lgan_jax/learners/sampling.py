@@ -13,14 +13,16 @@ _FLAT_LIMIT = 16
 
 def sample(odds: Array, uniform: Array) -> Array:
     """An index for each row of `odds [batch, n]`, in proportion to it. Never one with odds of 0."""
-    batch, count = odds.shape
+    count = odds.shape[-1]
     if count <= _FLAT_LIMIT:
         return _invert(odds, uniform)[0]
-    # First a column, then a row in it: sums down columns vectorise, and both scans are short.
+    # First a column, then a row in it: both scans are short.
     columns = 8 * math.ceil(math.sqrt(count) / 10)
-    grid = jnp.pad(odds, ((0, 0), (0, -count % columns))).reshape(batch, -1, columns)
-    column, leftover = _invert(grid.sum(axis=1), uniform)
-    row, _ = _invert(pick(grid, column[:, None]), leftover)
+    padded = jnp.pad(odds, ((0, 0), (0, -count % columns)))
+    # Row by row, because XLA would fuse a reshape with whatever made the odds, into a slow loop.
+    column, leftover = _invert(sum(jnp.hsplit(padded, padded.shape[1] // columns)), uniform)
+    cells = column[:, None] + np.arange(0, count, columns)
+    row, _ = _invert(jnp.take_along_axis(padded, cells, 1, mode="clip"), leftover)
     return row * columns + column
 
 

@@ -18,6 +18,9 @@ from jax import Array
 from lgan_jax.networks.matmul import Product, by_column, matmul
 
 _BLOCK_ELEMENTS = 1 << 23
+# For each head, in the keys' input space: `[1 + d_pos, actions]`. Stacked, they would cost XLA
+# transposes, and a slow reduction over the heads.
+Queries = list[Array]
 
 
 class Weights(NamedTuple):
@@ -31,35 +34,35 @@ class Weights(NamedTuple):
 
 class Folded(NamedTuple):
     weights: Weights
-    queries: Array  # In the keys' input space, [actions, heads, 1 + d_pos].
+    queries: Queries
     table: Array  # The attention on each boolean feature that is on, [features, actions].
 
 
 def fold(weights: Weights) -> Folded:
     queries = project(weights, weights.embeddings)
-    table = _for_each_action(
-        lambda query: attention(weights, query, 1.0),
+    table = _in_blocks(
+        lambda block: attention(weights, block, 1.0),
         queries,
         cost=len(weights.head_weights) * len(weights.positions),
     )
-    # Without the barrier, XLA would transpose the table again at each use.
-    return Folded(weights, queries, jax.lax.optimization_barrier(table.T))
+    return Folded(weights, queries, table)
 
 
-def project(weights: Weights, embeddings: Array) -> Array:
-    """Pulls queries `[n, d_model]` back through the key projection, to `[n, heads, 1 + d_pos]`."""
+def project(weights: Weights, embeddings: Array) -> Queries:
+    """Pulls embeddings `[actions, d_model]` back through the key projection."""
     heads = len(weights.head_weights)
-    inputs, d_model = weights.key_projection.shape
-    projection = weights.key_projection.reshape(inputs, heads, -1) / math.sqrt(d_model)
-    return jnp.einsum("nhk,ihk->nhi", embeddings.reshape(len(embeddings), heads, -1), projection)
+    projections = jnp.hsplit(weights.key_projection / math.sqrt(embeddings.shape[1]), heads)
+    return [
+        projection @ own.T
+        for projection, own in zip(projections, jnp.hsplit(embeddings, heads), strict=True)
+    ]
 
 
-def attention(weights: Weights, query: Array, state: Array | float) -> Array:
-    """One action's attention on each feature of one state, `[features]`."""
-    # Head by head, because XLA's reduction over a short middle axis is several times slower.
+def attention(weights: Weights, queries: Queries, values: Array | float) -> Array:
+    """The attention `[..., features, actions]` on features whose values broadcast to that."""
     heads = (
-        share * jax.nn.relu(head[0] * state + weights.positions @ head[1:])
-        for share, head in zip(weights.head_weights, query, strict=True)
+        share * jax.nn.relu(head[0] * values + weights.positions @ head[1:])
+        for share, head in zip(weights.head_weights, queries, strict=True)
     )
     return functools.reduce(jnp.add, heads)
 
@@ -78,13 +81,13 @@ def evidence(folded: Folded, states: Array, real: tuple[int, ...], product: Prod
         # Only rounding can make it negative, and this ReLU's derivative needs no forward pass.
         return total + jax.lax.stop_gradient(jax.nn.relu(-total))
     columns = np.array(real)
-    values = states[:, columns]
+    values = states[:, columns, None]
     weights = folded.weights._replace(positions=folded.weights.positions[columns])
-    total = _for_each_action(
-        lambda query: jax.vmap(lambda state: attention(weights, query, state) @ state)(values),
+    total = _in_blocks(
+        lambda block: (attention(weights, block, values) * values).sum(axis=1),
         folded.queries,
         cost=len(weights.head_weights) * values.size,
-    ).T
+    )
     if len(real) < states.shape[1]:
         total += matmul(states.at[:, columns].set(0), folded.table)
     return jax.nn.relu(total)
@@ -95,15 +98,14 @@ def evidence_for(weights: Weights, states: Array, actions: Array, real: tuple[in
     if not real and len(actions) >= len(weights.embeddings):
         return by_column(states, fold(weights).table, actions)
     queries = project(weights, weights.embeddings[actions])
-    rows = jax.vmap(attention, (None, 0, 0))(weights, queries, states)
-    return jax.nn.relu((rows * states).sum(axis=-1))
+    return jax.nn.relu((attention(weights, queries, states.T) * states.T).sum(axis=0))
 
 
 def contributions(folded: Folded, state: Array, real: tuple[int, ...]) -> Array:
     """The terms that `evidence` sums for one state, `[actions, features]`."""
     rows = folded.table.T
     if real:
-        exact = jax.vmap(attention, (None, 0, None))(folded.weights, folded.queries, state)
+        exact = attention(folded.weights, folded.queries, state[:, None]).T
         rows = jnp.where(np.isin(np.arange(len(state)), real), exact, rows)
     return rows * state
 
@@ -114,9 +116,16 @@ def value(weights: Weights, states: Array, w1: Array, w2: Array) -> Array:
     return jax.nn.relu(along_w1[0] * states + weights.positions @ along_w1[1:]) @ w2
 
 
-def _for_each_action(function: Callable[[Array], Array], queries: Array, cost: int) -> Array:
-    """Maps over actions, in blocks if `cost` elements for each would make too large a tensor."""
+def _in_blocks(function: Callable[[Queries], Array], queries: Queries, cost: int) -> Array:
+    """`function(queries)`, a few actions at a time if `cost` elements each would be too many."""
     block = max(1, _BLOCK_ELEMENTS // cost)
-    if block >= len(queries):
-        return jax.vmap(function)(queries)
-    return jax.lax.map(jax.checkpoint(function), queries, batch_size=block)
+    if block >= queries[0].shape[1]:
+        return function(queries)
+
+    @jax.checkpoint
+    def column(query: list[Array]) -> Array:
+        return function([head[:, None] for head in query])[:, 0]
+
+    columns = jax.lax.map(column, [head.T for head in queries], batch_size=block)
+    # Without the barrier, XLA would transpose again at each use.
+    return jax.lax.optimization_barrier(columns.T)

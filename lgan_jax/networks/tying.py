@@ -24,11 +24,16 @@ def tie_symmetries(task: Task) -> Tie:
         raise UserError(f"symmetric needs a board with symmetries, and {game.name} lists none.")
     on_board = np.arange(np.prod(grid)).reshape(grid[0], -1)
 
-    def tie(table: Array) -> Array:
-        board, rest = jnp.split(table, [on_board.size])
-        images = [board[on_board[:, it.squares].ravel()][:, it.actions] for it in game.symmetries]
-        tied = jnp.vstack([sum(images, board) / (1 + len(images)), rest])
-        # Without the barrier, XLA would gather again at each use.
-        return jax.lax.optimization_barrier(tied)
+    images = [(on_board[:, it.squares].ravel(), it.actions) for it in game.symmetries]
 
+    def average(table: Array) -> Array:
+        board, rest = jnp.split(table, [on_board.size])
+        total = sum(
+            board.ravel()[rows[:, None] * len(columns) + columns] for rows, columns in images
+        )
+        return jnp.vstack([(board + total) / (1 + len(images)), rest])
+
+    # The symmetries form a group, so averaging is its own transpose. Autodiff would scatter.
+    tie = jax.custom_vjp(average)
+    tie.defvjp(lambda table: (average(table), None), lambda _, slopes: (average(slopes),))
     return tie

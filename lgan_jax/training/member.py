@@ -9,9 +9,11 @@ import jax.numpy as jnp
 from jax import Array
 
 from lgan_jax.config import Config
+from lgan_jax.learners import sharing
 from lgan_jax.learners.a2c import a2c
 from lgan_jax.learners.dqn import dqn
 from lgan_jax.learners.learner import Clock, Learner, LearnerState, Metrics, Traced
+from lgan_jax.learners.replay import Replay
 from lgan_jax.networks.network import Network
 from lgan_jax.task import Task
 from lgan_jax.training import selfplay
@@ -41,6 +43,13 @@ class Member:
     def learner(self) -> Learner:
         return {"a2c": a2c, "dqn": dqn}[self.config.algo](self.config, self.task, self.network)
 
+    @property
+    def shares(self) -> int:
+        """Any number of devices that divides this can share the envs."""
+        if self.config.algo == "dqn":
+            return Replay(self.config, self.task, negamax=False).groups
+        return self.config.num_envs
+
     def init(self, traced: Traced) -> MemberState:
         network_key, env_key, _ = _keys(traced)
         env_keys = jax.random.split(env_key, self.config.num_envs)
@@ -53,22 +62,29 @@ class Member:
     def play_round(
         self, state: MemberState, traced: Traced, round: Array
     ) -> tuple[MemberState, Metrics]:
-        """One rollout, and the learning that follows it."""
+        """One rollout in this device's envs, and the learning that follows it."""
         config, learner = self.config, self.learner
         clock = Clock(round, round * (config.plies_per_round / config.schedule_steps))
         play_key, learn_key = jax.random.split(jax.random.fold_in(_keys(traced)[2], round))
         actor = learner.actor(state.learner.params, traced, clock)
         episodes, rollout, tallies = selfplay.roll_out(
-            self.task, state.episodes, actor, play_key, config.rollout
+            self.task,
+            state.episodes,
+            actor,
+            sharing.own_keys(play_key, config.num_envs),
+            config.rollout,
         )
         learned, metrics = learner.learn(state.learner, rollout, traced, clock, learn_key)
 
         stuck = jax.vmap(self.task.dead_end)(episodes.state).any()
         diverged = ~jnp.isfinite(metrics["loss"] + metrics["grad_norm"])
+        stuck, metrics, tallies = sharing.gather((stuck, metrics, tallies))
         status = jnp.select(
-            [state.status != Status.HEALTHY, stuck, diverged],
+            [state.status != Status.HEALTHY, stuck.any(), diverged],
             [state.status, jnp.int32(Status.DEAD_END), jnp.int32(Status.DIVERGED)],
         )
+        # Of the learner's metrics, only the maxima differ between devices.
+        metrics = {name: values.max() for name, values in metrics.items()}
         metrics |= {name: values.sum() for name, values in tallies.items()}
         return MemberState(learned, episodes, status), metrics
 

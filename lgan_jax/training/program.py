@@ -12,15 +12,18 @@ from jax import Array
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from lgan_jax.config import Config
+from lgan_jax.devices import tight_loop_options
 from lgan_jax.errors import UserError
 from lgan_jax.learners.learner import Metrics, Traced
+from lgan_jax.learners.parts import count_parts
 from lgan_jax.learners.replay import Stored
+from lgan_jax.learners.sharing import ENVS
 from lgan_jax.settings import Role
 from lgan_jax.training.member import Member, MemberState, Status
 from lgan_jax.training.selfplay import Episode
 
-_CACHED_ELEMENTS = 1 << 20  # Features and outputs of one round that suit a CPU's cache.
-_Members = tuple[MemberState, Metrics, Traced]
+_EACH, _ALL = PartitionSpec("members"), PartitionSpec()
+_Carry = tuple[MemberState, Metrics, Traced]
 
 
 class Program:
@@ -33,23 +36,24 @@ class Program:
     def __init__(self, member: Member, configs: Sequence[Config]) -> None:
         self.member = member
         self._traced = stack_traced(configs)
-        self._mesh = _make_mesh(len(configs), member.config)
-        self._turns = _count_turns(member, len(configs) // self._mesh.shape["members"])
-        self._everywhere = NamedSharding(self._mesh, PartitionSpec())
+        self._mesh = _make_mesh(len(configs), member)
+        self._everywhere = NamedSharding(self._mesh, _ALL)
         shapes = jax.eval_shape(jax.vmap(member.init), self._traced)
         self._shardings = jax.tree.map(
             self._shard, shapes, is_leaf=lambda x: isinstance(x, Episode | Stored)
         )
+        self._specs = jax.tree.map(lambda sharding: sharding.spec, self._shardings)
         self.like: MemberState = jax.tree.map(
             lambda x, sharding: jax.ShapeDtypeStruct(x.shape, x.dtype, sharding=sharding),
             shapes,
             self._shardings,
         )
-        self._round = jax.jit(jax.vmap(member.play_round, (0, 0, None)))
+        self._round = jax.jit(member.play_round)
         self._advance = jax.jit(
-            self._all_members,
+            self._on_each_device(self._own_members, (self._specs, _EACH, _EACH)),
             donate_argnums=0,
             out_shardings=(self._shardings, self._everywhere, self._everywhere),
+            compiler_options=tight_loop_options(),
         )
 
     def init(self) -> MemberState:
@@ -76,34 +80,46 @@ class Program:
 
     @functools.cached_property
     def _no_sums(self) -> dict[str, np.ndarray]:
-        metrics = self._round.eval_shape(self.like, self._traced, np.int32(0))[1]
-        return {
-            name: np.full(x.shape, -np.inf if name.startswith("max_") else 0.0)
-            for name, x in metrics.items()
-        }
+        def metrics(state: MemberState, _: Metrics, traced: Traced, round: Array, *__: Any) -> Any:
+            first = jax.tree.map(lambda x: x[0], (state, traced))
+            return self._round(*first, round)[1]
 
-    def _all_members(
+        zero = np.int32(0)
+        names = jax.eval_shape(
+            self._on_each_device(metrics, _ALL), self.like, {}, self._traced, zero, zero
+        )
+        members = len(self.like.status)
+        return {name: np.full(members, -np.inf if name.startswith("max_") else 0) for name in names}
+
+    def _on_each_device(self, function: Callable[..., Any], results: Any) -> Callable[..., Any]:
+        inputs = (self._specs, _EACH, _EACH, _ALL, _ALL)
+        return jax.shard_map(
+            function, mesh=self._mesh, in_specs=inputs, out_specs=results, check_vma=False
+        )
+
+    def _own_members(
         self, state: MemberState, sums: Metrics, traced: Traced, start: Array, stop: Array
     ) -> tuple[MemberState, Metrics, Array]:
+        turns = count_parts(len(state.status), self.member.config.plies_per_round, self.member.task)
         rounds = functools.partial(self._rounds, start=start, stop=stop)
-        state, sums, _ = _in_turns(rounds, (state, sums, traced), self._turns)
+        state, sums, _ = _in_turns(rounds, (state, sums, traced), turns)
         return state, sums, state.status
 
-    def _rounds(self, members: _Members, start: Array, stop: Array) -> _Members:
-        def one_round(round: Array, carry: _Members) -> _Members:
-            state, sums, traced = carry
-            state, metrics = self._round(state, traced, round)
-            sums = {
-                name: (jnp.maximum if name.startswith("max_") else jnp.add)(total, metrics[name])
-                for name, total in sums.items()
-            }
-            return state, sums, traced
+    def _rounds(self, member: _Carry, start: Array, stop: Array) -> _Carry:
+        before, sums, traced = member
 
-        after, sums, traced = jax.lax.fori_loop(start, stop, one_round, members)
-        return jax.vmap(_keep_good_params)(members[0], after), sums, traced
+        def one_round(round: Array, carry: tuple[MemberState, Metrics]) -> tuple:
+            state, metrics = self._round(carry[0], traced, round)
+            return state, {
+                name: (jnp.maximum if name.startswith("max_") else jnp.add)(total, metrics[name])
+                for name, total in carry[1].items()
+            }
+
+        after, sums = jax.lax.fori_loop(start, stop, one_round, (before, sums))
+        return _keep_good_params(before, after), sums, traced
 
     def _shard(self, part: Any) -> Any:
-        axes = ["envs"] if isinstance(part, Episode | Stored) else []
+        axes = [ENVS] if isinstance(part, Episode | Stored) else []
         sharding = NamedSharding(self._mesh, PartitionSpec("members", *axes))
         return jax.tree.map(lambda _: sharding, part)
 
@@ -118,29 +134,18 @@ def stack_traced(configs: Sequence[Config]) -> dict[str, np.ndarray]:
     }
 
 
-def _count_turns(member: Member, on_each_device: int) -> int:
-    """An accelerator vmaps all its members at once. A CPU takes as many as its cache holds."""
-    if jax.default_backend() != "cpu":
-        return 1
-    width = member.task.features.size + member.task.game.num_actions
-    fit = max(1, _CACHED_ELEMENTS // (member.config.plies_per_round * width))
-    return on_each_device // max(
-        n for n in range(1, min(fit, on_each_device) + 1) if on_each_device % n == 0
-    )
-
-
 def _in_turns(update: Callable[[Any], Any], members: Any, turns: int) -> Any:
-    """Updates every `turns`-th member at a time, in place, so that all devices have work."""
-    if turns == 1:
-        return update(members)
+    """Updates each member in place, with those of a turn side by side."""
+    count = len(jax.tree.leaves(members)[0])
+    at_once = (count // turns,) if count > turns else ()
 
     def one_turn(turn: Array, dealt: Any) -> Any:
-        updated = update(jax.tree.map(lambda x: x[:, turn], dealt))
+        updated = (jax.vmap(update) if at_once else update)(jax.tree.map(lambda x: x[turn], dealt))
         return jax.tree.map(
-            lambda x, new: jax.lax.dynamic_update_index_in_dim(x, new, turn, 1), dealt, updated
+            lambda x, new: jax.lax.dynamic_update_index_in_dim(x, new, turn, 0), dealt, updated
         )
 
-    dealt = jax.tree.map(lambda x: x.reshape(len(x) // turns, turns, *x.shape[1:]), members)
+    dealt = jax.tree.map(lambda x: x.reshape(turns, *at_once, *x.shape[1:]), members)
     dealt = jax.lax.fori_loop(0, turns, one_turn, dealt)
     return jax.tree.map(lambda x, like: x.reshape(like.shape), dealt, members)
 
@@ -159,14 +164,15 @@ def _keep_good_params(before: MemberState, after: MemberState) -> MemberState:
     return after._replace(learner=after.learner._replace(params=params), status=status)
 
 
-def _make_mesh(members: int, config: Config) -> Mesh:
+def _make_mesh(members: int, member: Member) -> Mesh:
     """Members go to separate devices first, as they need not communicate, and then their envs."""
     devices = jax.devices()
     across_members = math.gcd(members, len(devices))
-    across_envs = math.gcd(config.num_envs, len(devices) // across_members)
+    across_envs = math.gcd(member.shares, len(devices) // across_members)
     used = across_members * across_envs
     if used < len(devices) and jax.process_count() > 1:
         raise UserError(
-            f"num_envs ({config.num_envs}) must be a multiple of the {len(devices)} devices."
+            f"num_envs, and each seat's share of DQN's batch_size, must be multiples of the "
+            f"{len(devices)} devices."
         )
-    return Mesh(np.array(devices[:used]).reshape(across_members, -1), ("members", "envs"))
+    return Mesh(np.array(devices[:used]).reshape(across_members, -1), ("members", ENVS))

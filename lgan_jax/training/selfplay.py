@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from lgan_jax.learners.learner import Actor, Metrics, Ply, Rollout
+from lgan_jax.learners.parts import count_parts, map_parts
 from lgan_jax.task import Task, TaskState, View
 
 TRACE_PLIES = 256
@@ -27,29 +28,28 @@ def begin(task: Task, key: Array) -> Episode:
 
 
 def roll_out(
-    task: Task, episodes: Episode, actor: Actor, key: Array, length: int
+    task: Task, episodes: Episode, actor: Actor, keys: Array, length: int
 ) -> tuple[Episode, Rollout, Metrics]:
-    """Plays `length` plies in each env. Also returns `tallies` summed over them, `[envs]`."""
-    shape = (length, len(episodes.returns))
-    action_key, step_key, start_key = jax.random.split(key, 3)
-    randomness = (
-        jax.random.uniform(action_key, (*shape, 2)),
-        jax.random.split(step_key, shape),
-        jax.random.split(start_key, shape),
-    )
-    views = jax.vmap(task.view)
+    """Plays `length` plies in each env, from its key. Also returns `tallies` summed over all."""
+
+    def draw(key: Array) -> tuple[Array, ...]:
+        action_key, step_key, start_key = jax.random.split(key, 3)
+        uniform = jax.random.uniform(action_key, (length, 2))
+        return uniform, jax.random.split(step_key, length), jax.random.split(start_key, length)
+
+    views, parts = jax.vmap(task.view), count_parts(len(keys), 1, task)
 
     def one_ply(episodes: Episode, random: tuple[Array, ...]) -> tuple[Episode, tuple]:
         uniform, *keys = random
         view = views(episodes.state)
-        actions, notes = actor(view, uniform)
+        actions, notes = map_parts(lambda part: actor(*part), (view, uniform), parts)
         episodes, ply, tallies = jax.vmap(functools.partial(_move, task))(
             episodes, view, actions, *keys
         )
         return episodes, (ply, notes, tallies)
 
-    episodes, (plies, notes, tallies) = jax.lax.scan(one_ply, episodes, randomness)
-    totals = {name: values.sum(axis=0) for name, values in tallies.items()}
+    episodes, (plies, notes, tallies) = jax.lax.scan(one_ply, episodes, jax.vmap(draw, 0, 1)(keys))
+    totals = {name: values.sum() for name, values in tallies.items()}
     return episodes, Rollout(plies, notes, views(episodes.state)), totals
 
 

@@ -63,6 +63,10 @@ def test_lambda_returns_equal_their_definition(seats, negamax):
     np.testing.assert_allclose(targets[usable], [x for x in wanted if x is not None], atol=1e-4)
 
 
+def group_keys(replay):
+    return jax.random.split(jax.random.key(0), replay.groups)
+
+
 @pytest.mark.parametrize(("n_step", "negamax"), [(1, True), (3, True), (1, False), (3, False)])
 def test_replay_returns_what_was_added_with_its_successor(n_step, negamax):
     rng = np.random.default_rng(n_step)
@@ -81,7 +85,7 @@ def test_replay_returns_what_was_added_with_its_successor(n_step, negamax):
         for round in range(5):  # The ring holds three rounds, so it wraps.
             rollout = jax.tree.map(operator.itemgetter(slice(10 * round, 10 * round + 10)), plies)
             ring = replay.add(ring, rollout, round)
-        return jax.tree.map(lambda x: x[0], replay.sample(ring, 4, jax.random.key(0), 1, DISCOUNT))
+        return jax.tree.map(lambda x: x[0], replay.sample(ring, 4, group_keys(replay), 1, DISCOUNT))
 
     batch = jax.device_get(fill_and_sample())
     assert {20, 49} <= set(batch.action // 6) <= set(range(20, 50))
@@ -116,7 +120,7 @@ def test_with_a_network_for_each_seat_the_seats_take_a_batchs_rows_in_turn():
     @jax.jit
     def fill_and_sample():
         ring = replay.add(replay.init(), Ply(view, seat, *rest), 0)
-        return replay.sample(ring, 0, jax.random.key(0), 3, DISCOUNT)
+        return replay.sample(ring, 0, group_keys(replay), 3, DISCOUNT)
 
     batch = jax.device_get(fill_and_sample())
     assert batch.usable.mean() > 0.5
