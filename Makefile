@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BENCHMARKS := training fold memory go_stepping mcts_speed mcts_strength masks sweeps
+BENCHMARKS := training fold memory go_stepping mcts_speed mcts_strength masks sweeps survey
 
 .PHONY: demo test test-all lint bench bench-all
 

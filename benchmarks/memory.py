@@ -19,12 +19,10 @@ def figures() -> Iterator[Figure]:
     yield Figure("Replay of a million Breakthrough plies", size, "MB", at_most=100)
 
     with tempfile.TemporaryDirectory() as folder:
-        short = launch("train", f"--run_dir={folder}/short", "--minutes=0.3")
         demo = launch("train", f"--run_dir={folder}/demo", "--minutes=3")
         match = launch("eval", f"--agent={folder}/demo", "--opponent=mcts:1000", "--games=50")
     yield Figure("Peak memory of the demo's training", demo.peak_bytes / 1e9, "GB", at_most=2)
     yield Figure("Peak memory of the demo's match", match.peak_bytes / 1e9, "GB", at_most=2)
-    yield Figure("Peak memory, against a run a tenth as long", demo.peak_bytes / short.peak_bytes)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import lgan_jax
 from lgan_jax.cli.main import main as lgan
 
 HERE = Path(__file__).parent
+FRESH = 1000  # The first seed of the final games. Tuning used others.
 SEATS = ("first", "second")
 
 
@@ -18,6 +19,10 @@ class Trained(NamedTuple):
     plies: int
     minutes: float  # Compiling included.
     largest_q: float | None
+
+    @property
+    def label(self) -> str:
+        return f"{self.run_dir.name}@{self.plies}"
 
 
 def train(run_dir: Path, *flags: str) -> Trained:
@@ -29,17 +34,22 @@ def train(run_dir: Path, *flags: str) -> Trained:
     return Trained(run_dir, rows[-1].plies, rows[-1].seconds / 60, largest_q)
 
 
-def match(run: Trained, opponent: str, games: int, seed: int, prefix: str = "") -> dict[str, Any]:
+def match(
+    run: Trained, opponent: Trained | str, games: int, seed: int, prefix: str = ""
+) -> dict[str, Any]:
     """As `lgan eval --json`. It is kept beside the run, and not played again.
 
     Args:
       prefix: Goes before the run in the agent's spec, as `search:200:` does.
     """
-    name = f"{prefix}{run.run_dir.name}@{run.plies} {Path(opponent).name} {games} {seed}"
+    label, spec = (
+        (opponent.label, opponent.run_dir) if isinstance(opponent, Trained) else (opponent,) * 2
+    )
+    name = f"{prefix}{run.label} {label} {games} {seed}"
     record = run.run_dir.with_name(f"{name.replace(':', '-')}.json")
     if not record.exists():
         agent = f"{prefix}{run.run_dir}"
-        result = lgan_jax.evaluate(agent, opponent, games=games, seed=seed, progress=True)
+        result = lgan_jax.evaluate(agent, spec, games=games, seed=seed, progress=True)
         record.write_text(json.dumps(result.to_dict()))
     return json.loads(record.read_text())
 

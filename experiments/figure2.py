@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any
 
 from absl import app, flags, logging
 
+from experiments.common import HERE
 from lgan_jax.cli.main import main as lgan
 
 if TYPE_CHECKING:
     from lgan_jax.arena.agent import Agent
     from lgan_jax.views.position import Position
 
-HERE = Path(__file__).parent
 MOVES = "b2,a3,b1,a1"  # The paper's squares 4, 0, 7 and 6.
 ACTIONS = "b3,a2"  # Its actions 1, which wins, and 3, which blocks.
 

@@ -16,11 +16,11 @@ from typing import Any, NamedTuple
 
 from absl import app, flags, logging
 
+from experiments.common import HERE
 from lgan_jax import load_metrics
 from lgan_jax.cli.main import main as lgan
 from lgan_jax.runs.metrics import MetricRow
 
-HERE = Path(__file__).parent
 LEARNERS = {"LGAN": "{game}.flags", "tabular": "{game}_tabular.flags"}
 
 

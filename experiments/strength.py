@@ -12,10 +12,9 @@ from typing import NamedTuple
 
 from absl import app, flags, logging
 
-from experiments.common import HERE, SEATS, markdown, match, percent, publish, train
+from experiments.common import FRESH, HERE, SEATS, markdown, match, percent, publish, train
 from lgan_jax import devices
 
-FRESH = 1000  # The first seed of the final games. Tuning used others.
 AGENTS = {
     "breakthrough_a2c": ("--game=breakthrough",),
     "breakthrough_dqn": ("--game=breakthrough", "--algo=dqn"),

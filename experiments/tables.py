@@ -13,10 +13,8 @@ from typing import NamedTuple
 
 from absl import app, flags, logging
 
-from experiments.common import HERE, SEATS, Trained, markdown, match, percent, publish, train
+from experiments.common import FRESH, HERE, SEATS, Trained, markdown, match, percent, publish, train
 from lgan_jax import devices
-
-FRESH = 1000  # The seed of the games. Tuning used others.
 
 
 class Row(NamedTuple):
@@ -103,7 +101,7 @@ def round_robin(runs: Sequence[Trained], games: int) -> str:
         # A ResNet is slow even to play on a CPU.
         slow = "resnet" in agent.run_dir.name + opponent.run_dir.name
         count = math.ceil(games / 10) if slow else games
-        result = match(agent, str(opponent.run_dir), count, FRESH)
+        result = match(agent, opponent, count, FRESH)
         wins = result["first"]["wins"] if first <= second else result["second"]["losses"]
         paper = f"; paper {TABLE_3[first][second]}" if max(first, second) < len(TABLE_3) else ""
         return percent(wins, count) + paper

@@ -8,8 +8,14 @@ from lgan_jax.factories import is_factory
 
 _LARGE_BOARD = {"num_envs": 256, "eval_opponent": "mcts:100"}
 _LARGE_A2C = {"entropy": 0.02, "discount": 1.0, "schedule_steps": 30_000_000}
-_SHORT_REPLAY = {"batch_size": 1024, "train_every": 1024, "replay_size": 100_000}
-_LARGE_DQN = _SHORT_REPLAY | {"dueling": True, "n_step": 4, "schedule_steps": 5_000_000}
+_DQN_SIZES = {
+    "batch_size": 1024,
+    "train_every": 1024,
+    "replay_size": 100_000,
+    "schedule_steps": 5_000_000,
+}
+_LARGE_DQN = _DQN_SIZES | {"dueling": True, "n_step": 4}
+_ACCELERATED_DQN = {name: 4 * size for name, size in _DQN_SIZES.items()}
 _TIC_TAC_TOE = {"d_model": 64, "d_pos": 24, "learning_rate": 5e-3}
 _SAFETY = {
     "d_model": 32,
@@ -37,16 +43,11 @@ def _large_board(game: str) -> list[_Row]:
         ({"net": "linear", "algo": "a2c"}, {"learning_rate": 1.5e-2}),
         ({"net": "mlp", "algo": "a2c"}, {"learning_rate": 5e-3}),
         # Unmeasured: four times the batch, for as many updates.
-        ({"backend": "[gt]pu"}, _times_four(_LARGE_BOARD | _SHORT_REPLAY)),
-        ({"backend": "[gt]pu", "algo": "a2c"}, _times_four(_LARGE_A2C)),
-        ({"backend": "[gt]pu", "algo": "dqn"}, _times_four(_LARGE_DQN)),
+        ({"backend": "[gt]pu"}, {"num_envs": 1024}),
+        ({"backend": "[gt]pu", "algo": "a2c"}, {"schedule_steps": 120_000_000}),
+        ({"backend": "[gt]pu", "algo": "dqn"}, _ACCELERATED_DQN),
     ]
     return [({"game": game, **patterns}, values) for patterns, values in rows]
-
-
-def _times_four(values: Mapping[str, Any]) -> dict[str, Any]:
-    sizes = ("num_envs", "schedule_steps", *_SHORT_REPLAY)
-    return {name: 4 * values[name] for name in sizes if name in values}
 
 
 # Each row whose patterns all match applies, and a later row overrides an earlier one.

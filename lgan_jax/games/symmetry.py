@@ -7,11 +7,10 @@ import numpy as np
 
 Move = Callable[[np.ndarray], np.ndarray]  # Rearranges a `[rows, cols]` array.
 
-MIRROR: Sequence[Move] = (np.fliplr,)
 HALF_TURN: Sequence[Move] = (np.flip,)
 SQUARE: Sequence[Move] = (
-    *MIRROR,
     *HALF_TURN,
+    np.fliplr,
     np.flipud,
     np.transpose,
     np.rot90,

@@ -1,6 +1,7 @@
 """Builds the `Network` that a config asks for."""
 
 import dataclasses
+import functools
 from typing import Any
 
 import flax.linen as nn
@@ -40,14 +41,10 @@ def make_network(config: Config, task: Task) -> Network:
     if config.net == "lgan":
         module = _lgan_module(config, task, product, wants_critic and config.critic == "paper")
         network = _lgan_network(module, example, config.sharpness, tie)
+    elif config.net == "linear":
+        network = _linear_network(Linear(task.game.num_actions, product), example, tie)
     else:
         network = _masked_afterwards(_baseline_module(config, task, product), example, wants_critic)
-    if config.net == "linear":
-        network = dataclasses.replace(network, attribute=_attribute_linear)
-    if config.net == "linear" and tie:
-        network = dataclasses.replace(
-            network, prepare=lambda params: jax.tree.map(tie, params), shortcut=None
-        )
 
     if wants_critic and not network.has_critic:
         size = (config.width, config.layers) if config.net == "mlp" else (config.critic_width, 1)
@@ -71,6 +68,7 @@ def _lgan_module(config: Config, task: Task, product: Product, critic: bool) -> 
         real=task.features.real,
         critic=critic,
         product=matmul if task.features.signed else product,
+        negative=False,
     )
 
 
@@ -108,11 +106,20 @@ def _lgan_network(module: LGAN, example: View, sharpness: int, tie: Tie | None) 
     )
 
 
+def _linear_network(module: Linear, example: View, tie: Tie | None) -> Network:
+    def attribute(params: Params, view: View) -> Attribution:
+        contributions = view.legal[:, None] * params["table"].T * view.features
+        return Attribution(contributions[None], jnp.zeros(len(view.legal)))
+
+    free = dataclasses.replace(_masked_afterwards(module, example, False), attribute=attribute)
+    if not tie:
+        return free
+    return dataclasses.replace(free, prepare=functools.partial(jax.tree.map, tie), shortcut=None)
+
+
 def _baseline_module(config: Config, task: Task, product: Product) -> nn.Module:
     actions = task.game.num_actions
     match config.net:
-        case "linear":
-            return Linear(actions, product)
         case "mlp":
             return MLP(actions, config.width, config.layers, product)
         case "resnet" if task.features.grid:
@@ -160,8 +167,3 @@ def _masked_afterwards(module: nn.Module, example: View, wants_critic: bool) -> 
         has_critic=wants_critic and value is not None,
         shortcut=taken if isinstance(module, Linear | MLP) else None,
     )
-
-
-def _attribute_linear(params: Params, view: View) -> Attribution:
-    contributions = view.legal[:, None] * params["table"].T * view.features
-    return Attribution(contributions[None], jnp.zeros(len(view.legal)))

@@ -7,7 +7,7 @@ that is off adds nothing, so for boolean features attention is one `[actions, fe
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import jax
@@ -40,12 +40,15 @@ class Folded(NamedTuple):
 
 def fold(weights: Weights) -> Folded:
     queries = project(weights, weights.embeddings)
-    table = _in_blocks(
-        lambda block: attention(weights, block, 1.0),
-        queries,
-        cost=len(weights.head_weights) * len(weights.positions),
-    )
-    return Folded(weights, queries, table)
+    block = max(1, _BLOCK_ELEMENTS // (len(queries) * len(weights.embeddings)))
+    if block >= len(weights.positions):
+        return Folded(weights, queries, attention(weights, queries, 1.0))
+
+    @jax.checkpoint  # Or the gradient would keep a table for each head.
+    def row(position: Array) -> Array:
+        return attention(weights._replace(positions=position), queries, 1.0)
+
+    return Folded(weights, queries, jax.lax.map(row, weights.positions, batch_size=block))
 
 
 def project(weights: Weights, embeddings: Array) -> Queries:
@@ -59,16 +62,12 @@ def project(weights: Weights, embeddings: Array) -> Queries:
 
 
 def attention(weights: Weights, queries: Queries, values: Array | float) -> Array:
-    """The attention `[..., features, actions]` on features whose values broadcast to that."""
-    heads = (
-        share * jax.nn.relu(head[0] * values + weights.positions @ head[1:])
-        for share, head in zip(weights.head_weights, queries, strict=True)
-    )
-    return functools.reduce(jnp.add, heads)
+    """The attention `[features, actions]` on features whose values broadcast to that."""
+    return _combine(weights, (head[0] * values + weights.positions @ head[1:] for head in queries))
 
 
 def evidence(folded: Folded, states: Array, real: tuple[int, ...], product: Product) -> Array:
-    """The paper's z before its gate and epsilon, `[batch, actions]`.
+    """The paper's z before its ReLU, gate and epsilon, `[batch, actions]`.
 
     Args:
       folded: From `fold`.
@@ -77,20 +76,22 @@ def evidence(folded: Folded, states: Array, real: tuple[int, ...], product: Prod
       product: Multiplies whole states by the table.
     """
     if not real:
-        total = product(states, folded.table)
-        # Only rounding can make it negative, and this ReLU's derivative needs no forward pass.
-        return total + jax.lax.stop_gradient(jax.nn.relu(-total))
+        return product(states, folded.table)
+    weights, queries, table = folded
     columns = np.array(real)
-    values = states[:, columns, None]
-    weights = folded.weights._replace(positions=folded.weights.positions[columns])
-    total = _in_blocks(
-        lambda block: (attention(weights, block, values) * values).sum(axis=1),
-        folded.queries,
-        cost=len(weights.head_weights) * values.size,
-    )
-    if len(real) < states.shape[1]:
-        total += matmul(states.at[:, columns].set(0), folded.table)
-    return jax.nn.relu(total)
+
+    @jax.checkpoint
+    def term(values: Array, offsets: list[Array]) -> Array:
+        inputs = jnp.column_stack([values, jnp.ones_like(values)])
+        lines = (jnp.stack([head[0], row]) for head, row in zip(queries, offsets, strict=True))
+        return values[:, None] * _combine(weights, (matmul(inputs, line) for line in lines))
+
+    total = jnp.zeros((len(states), table.shape[1]))
+    if len(real) < len(table):
+        total = matmul(jnp.where(np.isin(np.arange(len(table)), real), 0.0, states), table)
+    # A feature at a time, which keeps every array `[batch, actions]`.
+    each = states[:, columns].T, [weights.positions[columns] @ head[1:] for head in queries]
+    return jax.lax.scan(lambda total, one: (total + term(*one), None), total, each)[0]
 
 
 def evidence_for(weights: Weights, states: Array, actions: Array, real: tuple[int, ...]) -> Array:
@@ -98,7 +99,7 @@ def evidence_for(weights: Weights, states: Array, actions: Array, real: tuple[in
     if not real and len(actions) >= len(weights.embeddings):
         return by_column(states, fold(weights).table, actions)
     queries = project(weights, weights.embeddings[actions])
-    return jax.nn.relu((attention(weights, queries, states.T) * states.T).sum(axis=0))
+    return (attention(weights, queries, states.T) * states.T).sum(axis=0)
 
 
 def contributions(folded: Folded, state: Array, real: tuple[int, ...]) -> Array:
@@ -116,16 +117,6 @@ def value(weights: Weights, states: Array, w1: Array, w2: Array) -> Array:
     return jax.nn.relu(along_w1[0] * states + weights.positions @ along_w1[1:]) @ w2
 
 
-def _in_blocks(function: Callable[[Queries], Array], queries: Queries, cost: int) -> Array:
-    """`function(queries)`, a few actions at a time if `cost` elements each would be too many."""
-    block = max(1, _BLOCK_ELEMENTS // cost)
-    if block >= queries[0].shape[1]:
-        return function(queries)
-
-    @jax.checkpoint
-    def column(query: list[Array]) -> Array:
-        return function([head[:, None] for head in query])[:, 0]
-
-    columns = jax.lax.map(column, [head.T for head in queries], batch_size=block)
-    # Without the barrier, XLA would transpose again at each use.
-    return jax.lax.optimization_barrier(columns.T)
+def _combine(weights: Weights, heads: Iterable[Array]) -> Array:
+    shares = zip(weights.head_weights, heads, strict=True)
+    return functools.reduce(jnp.add, (share * jax.nn.relu(head) for share, head in shares))

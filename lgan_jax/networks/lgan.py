@@ -1,6 +1,7 @@
 """The Legal-Gated Attention Network as a Flax module."""
 
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 from jax import Array
 
@@ -28,6 +29,7 @@ class LGAN(nn.Module):
       real: Which features can be other than 0 or 1. By default all, unless they are boolean.
       critic: Add the parameters that `value` needs.
       product: Multiplies boolean features by the folded table.
+      negative: Whether attention can meet a negative value. If not, gradients cost less.
     """
 
     d_model: int = 512
@@ -42,6 +44,7 @@ class LGAN(nn.Module):
     real: tuple[int, ...] | None = None
     critic: bool = False
     product: Product = matmul
+    negative: bool = True
 
     def __call__(self, features: Array, mask: Array) -> Array:
         """Q-values or logits, `[..., actions]`."""
@@ -51,13 +54,13 @@ class LGAN(nn.Module):
         """The paper's z, `[..., actions]`. Pass `folded` to reuse it while parameters stand."""
         folded = folded or self.prepare(features.shape[-1], mask.shape[-1])
         evidence = fold.evidence(folded, self._states(features), self._real(features), self.product)
-        return mask * (evidence.reshape(*features.shape[:-1], -1) + self.epsilon)
+        return mask * self._score(evidence, features).reshape(*features.shape[:-1], -1)
 
     def score_of(self, features: Array, mask: Array, actions: Array) -> Array:
         """The z of one legal action in each state, `[batch]`."""
         weights = self.weights(features.shape[-1], mask.shape[-1])
         states, real = self._states(features), self._real(features)
-        return fold.evidence_for(weights, states, actions, real) + self.epsilon
+        return self._score(fold.evidence_for(weights, states, actions, real), features)
 
     def value(self, features: Array, mask: Array) -> Array:
         """The paper's critic, `[...]`."""
@@ -94,6 +97,12 @@ class LGAN(nn.Module):
             self.param("w1", normal(self.d_model**-0.5), (self.d_model,))
             self.param("w2", normal(0.01), (len(positions),))
         return fold.Weights(embeddings, projection, positions, head_weights)
+
+    def _score(self, evidence: Array, features: Array) -> Array:
+        if self.negative and self._real(features):
+            return nn.relu(evidence) + self.epsilon
+        # Only rounding can make it negative, and this ReLU's derivative needs no forward pass.
+        return evidence + jax.lax.stop_gradient(nn.relu(-evidence)) + self.epsilon
 
     def _positions(self, num_features: int) -> Array:
         channels = 1 + self.signed

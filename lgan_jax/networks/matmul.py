@@ -8,6 +8,7 @@ import numpy as np
 from jax import Array
 
 Product = Callable[[Array, Array], Array]  # Anything that can stand in for `matmul`.
+_FUSED_TERMS = 2  # So few are quicker written out, since XLA then fuses them with what follows.
 
 
 @jax.custom_vjp
@@ -17,6 +18,8 @@ def matmul(inputs: Array, weights: Array) -> Array:
     The weights' gradient contracts the leading axes of two matrices. On a CPU, XLA does that
     several times slower than a plain product, so the inputs are transposed first.
     """
+    if len(weights) <= _FUSED_TERMS:
+        return sum(inputs[:, term, None] * row for term, row in enumerate(weights))
     return inputs @ weights
 
 
@@ -26,7 +29,7 @@ def _backward(saved: tuple[Array, Array], cotangent: Array) -> tuple[Array, Arra
     return cotangent @ weights.T, transposed @ cotangent
 
 
-matmul.defvjp(lambda inputs, weights: (inputs @ weights, (inputs, weights)), _backward)
+matmul.defvjp(lambda inputs, weights: (matmul(inputs, weights), (inputs, weights)), _backward)
 
 
 def by_column(inputs: Array, weights: Array, columns: Array) -> Array:

@@ -22,8 +22,8 @@ def feature_product(features: Features) -> Product:
     edges = rows * cols * np.arange(1, planes + 1)
 
     def product(inputs: Array, weights: Array) -> Array:
-        by_plane = zip(jnp.hsplit(inputs, edges), jnp.vsplit(weights, edges), strict=True)
-        empty = jnp.vsplit(weights, edges)[features.piece_planes]
+        blocks = jnp.vsplit(weights, edges)
+        empty = blocks[features.piece_planes]
 
         def shorten(plane: int, bits: Array, own: Array) -> tuple[Array, Array]:
             if plane < features.piece_planes:
@@ -35,7 +35,7 @@ def feature_product(features: Features) -> Product:
             return bits, own
 
         left, right = zip(
-            *(shorten(plane, *each) for plane, each in enumerate(by_plane)), strict=True
+            *map(shorten, range(planes + 1), jnp.hsplit(inputs, edges), blocks), strict=True
         )
         return matmul(jnp.hstack(left), jnp.vstack(right))
 

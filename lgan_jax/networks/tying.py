@@ -8,6 +8,7 @@ import numpy as np
 from jax import Array
 
 from lgan_jax.errors import UserError
+from lgan_jax.games.symmetry import Symmetry
 from lgan_jax.task import Task
 
 Tie = Callable[[Array], Array]
@@ -24,16 +25,25 @@ def tie_symmetries(task: Task) -> Tie:
         raise UserError(f"symmetric needs a board with symmetries, and {game.name} lists none.")
     on_board = np.arange(np.prod(grid)).reshape(grid[0], -1)
 
-    images = [(on_board[:, it.squares].ravel(), it.actions) for it in game.symmetries]
+    images = [Symmetry(on_board[0], np.arange(game.num_actions)), *game.symmetries]
+    inverses = [Symmetry(*map(np.argsort, image)) for image in images]
 
-    def average(table: Array) -> Array:
+    def average(table: Array, over: list[Symmetry]) -> Array:
+        def add(total: Array, image: tuple[Array, Array]) -> tuple[Array, None]:
+            rows, columns = image
+            cells = rows.reshape(-1, 1) * len(columns) + columns
+            return total + table.ravel().take(cells, mode="clip"), None
+
         board, rest = jnp.split(table, [on_board.size])
-        total = sum(
-            board.ravel()[rows[:, None] * len(columns) + columns] for rows, columns in images
+        each = (
+            jnp.array([on_board[:, it.squares] for it in over]),
+            jnp.array([it.actions for it in over]),
         )
-        return jnp.vstack([(board + total) / (1 + len(images)), rest])
+        # In a loop, or XLA would compute the table anew, entry by entry, inside each gather.
+        total, _ = jax.lax.scan(add, jnp.zeros_like(board), each)
+        return jnp.vstack([total / len(over), rest])
 
-    # The symmetries form a group, so averaging is its own transpose. Autodiff would scatter.
-    tie = jax.custom_vjp(average)
-    tie.defvjp(lambda table: (average(table), None), lambda _, slopes: (average(slopes),))
+    # Autodiff would scatter, which is slower than gathering by the inverses.
+    tie = jax.custom_vjp(lambda table: average(table, images))
+    tie.defvjp(lambda table: (tie(table), None), lambda _, slopes: (average(slopes, inverses),))
     return tie

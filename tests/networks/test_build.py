@@ -13,6 +13,7 @@ from lgan_jax.networks.build import make_network
 from lgan_jax.networks.matmul import convolve
 from lgan_jax.networks.network import pick
 from lgan_jax.networks.planes import feature_product
+from lgan_jax.networks.tying import tie_symmetries
 from lgan_jax.task import Task, View
 from tests.games.random_games import over_states, random_games, seats
 
@@ -115,3 +116,13 @@ def test_symmetric_is_refused_where_it_cannot_work():
         Config(net="mlp", symmetric=True)
     with pytest.raises(UserError, match="kuhn_poker lists none"):
         make_network(Config(symmetric=True), Task(make_game("kuhn_poker")))
+
+
+def test_a_ties_gradient_is_its_transpose():
+    quarter_turn = dataclasses.replace(
+        GAME, symmetries=GAME.symmetries[4:5]
+    )  # Not its own inverse.
+    table, slopes = np.random.default_rng(0).normal(size=(2, 27, 9)).astype(np.float32)
+    for game in (GAME, quarter_turn):
+        tied, pull_back = jax.vjp(tie_symmetries(Task(game)), table)
+        assert np.vdot(tied, slopes) == pytest.approx(np.vdot(table, *pull_back(slopes)), abs=1e-4)

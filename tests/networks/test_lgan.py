@@ -22,6 +22,8 @@ CASES = {
     "real": ({"encoding": "3d", "grid": (2, 2, 3)}, REAL, LEGAL),
     "mixed": ({"real": (2, 9), "encoding": "learned", "learn_head_weights": True}, MIXED, LEGAL),
     "signed": ({"signed": True}, SIGNED, LEGAL),
+    "negative": ({}, SIGNED, LEGAL),
+    "never negative": ({"negative": False}, REAL, LEGAL),
     "soft gates": ({}, BOOLEAN, SOFT),
 }
 

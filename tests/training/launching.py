@@ -14,11 +14,9 @@ from lgan_jax.runs.directory import groups
 
 # The tests share these shapes, and so their compiled programs.
 TINY = {"game": "tic_tac_toe", "d_model": 8, "num_envs": 8, "rollout": 4, "schedule_steps": 3200}
+# For comparing sums taken in different orders. Adam would scale their rounding up to whole steps.
+STEADY = TINY | {"optimizer": "optax:adagrad", "learning_rate": 0.1}
 DQN = {"algo": "dqn", "batch_size": 8, "train_every": 16, "replay_size": 640, "warmup": 64}
-
-
-def as_flags(settings):
-    return [f"--{name}={value}" for name, value in settings.items()]
 
 
 def start(*arguments):

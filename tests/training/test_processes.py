@@ -6,6 +6,7 @@ import socket
 import chex
 import pytest
 
+from benchmarks.workloads import as_flags
 from lgan_jax import Config, UserError, train
 from lgan_jax.cli.main import EXIT_RESUMABLE
 from lgan_jax.runs.checkpoints import saved_steps
@@ -13,8 +14,8 @@ from lgan_jax.runs.directory import groups
 from lgan_jax.runs.loading import load_policy
 from tests.training.launching import (
     DQN,
+    STEADY,
     TINY,
-    as_flags,
     final_arrays,
     finish,
     metric_rows,
@@ -23,9 +24,6 @@ from tests.training.launching import (
 )
 
 STEPS = 6400
-
-# For comparing sums taken in different orders. Adam would scale their rounding up to whole steps.
-STEADY = TINY | {"optimizer": "optax:adagrad", "learning_rate": 0.1}
 
 
 @pytest.mark.parametrize("kind", ["masked DQN", "A2C sweep"])

@@ -3,10 +3,11 @@ import csv
 import chex
 import pytest
 
+from benchmarks.workloads import as_flags
 from lgan_jax import Config, UserError, load_metrics, sweep, train
 from lgan_jax.runs.directory import groups
 from lgan_jax.runs.loading import load_policy
-from tests.training.launching import TINY, as_flags
+from tests.training.launching import STEADY, TINY
 
 BASE = TINY | {"steps": 320, "eval_games": 4}
 
@@ -16,12 +17,13 @@ def members(directory):
 
 
 def test_a_member_equals_the_single_run_and_a_diverging_one_is_marked(tmp_path, lgan, monkeypatch):
-    monkeypatch.setattr("lgan_jax.training.program._CACHED_ELEMENTS", 2 * 32 * 36)  # Two at a time.
+    monkeypatch.setattr("lgan_jax.training.program.count_parts", lambda n, *_: max(1, n // 2))
     grid = ["--seeds=2", "--vary=learning_rate=3e-3,1e30"]
-    code, out, _ = lgan("sweep", f"--run_dir={tmp_path / 'sweep'}", *as_flags(BASE), *grid)
+    base = BASE | {"optimizer": STEADY["optimizer"]}
+    code, out, _ = lgan("sweep", f"--run_dir={tmp_path / 'sweep'}", *as_flags(base), *grid)
     assert code == 0 and len(members(tmp_path / "sweep")) == 1
 
-    alone = train(Config(**BASE, learning_rate=3e-3, seed=1), tmp_path / "run")
+    alone = train(Config(**base, learning_rate=3e-3, seed=1), tmp_path / "run")
     member = load_policy(tmp_path / "sweep/learning_rate=0.003/seed=1")
     chex.assert_trees_all_close(member.params, alone.params, atol=1e-5)
     assert member.config.seed == 1

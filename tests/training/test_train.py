@@ -9,11 +9,12 @@ import optax
 import pgx
 import pytest
 
+from benchmarks.workloads import as_flags
 from lgan_jax import Config, UserError, evaluate, load_agent, load_metrics, make_game, train
 from lgan_jax.runs.checkpoints import saved_steps
 from lgan_jax.runs.loading import load_policy
 from tests.probes import train_in_memory
-from tests.training.launching import DQN, TINY, as_flags, final_arrays, metric_rows
+from tests.training.launching import DQN, TINY, final_arrays, metric_rows
 
 
 def test_a_seed_fixes_the_run_and_neither_evaluating_nor_pausing_changes_it(tmp_path):
