@@ -73,6 +73,8 @@ def as_python(command: str, options: dict[str, Any]) -> str:
         case "train" | "sweep":
             own = {name: options.pop(name) for name in ("run_dir", "seeds") if name in options}
             return f"lgan_jax.{command}(lgan_jax.Config(**{options}), **{own})"
+        case "tournament":
+            options["agents"] = options["agents"].split(",")
         case "explain":
             out = options.pop("out")
             return f"lgan_jax.explain(**{options}).save({out!r})"

@@ -100,7 +100,7 @@ class Replay:
         words = jax.vmap(lambda key: jax.random.bits(key, (count, rows, 1 + draws)))(keys)
         envs = jnp.int32(words[..., 0] % (config.num_envs // self.groups))
         ages = jnp.int32(words[..., 1:] % jnp.uint32(filled))
-        seats = np.tile(np.arange(rows) % self.seats, (count, 1))
+        seats = jnp.tile(np.arange(rows) % self.seats, (count, 1))
 
         def draw(group: Stored, ages: Array, env: Array, seat: Array) -> Transition:
             """The first draw that is of that seat. Rarely there is none, and the row is unused."""

@@ -1,5 +1,6 @@
 """Draws an action from one uniform number, where `jax.random.categorical` needs one an action."""
 
+import functools
 import math
 
 import jax.numpy as jnp
@@ -20,7 +21,8 @@ def sample(odds: Array, uniform: Array) -> Array:
     columns = 8 * math.ceil(math.sqrt(count) / 10)
     padded = jnp.pad(odds, ((0, 0), (0, -count % columns)))
     # Row by row, because XLA would fuse a reshape with whatever made the odds, into a slow loop.
-    column, leftover = _invert(sum(jnp.hsplit(padded, padded.shape[1] // columns)), uniform)
+    rows = jnp.hsplit(padded, padded.shape[1] // columns)
+    column, leftover = _invert(functools.reduce(jnp.add, rows), uniform)
     cells = column[:, None] + np.arange(0, count, columns)
     row, _ = _invert(jnp.take_along_axis(padded, cells, 1, mode="clip"), leftover)
     return row * columns + column

@@ -1,5 +1,6 @@
 """Matrix products, laid out for XLA's fast kernels."""
 
+import functools
 from collections.abc import Callable
 
 import jax
@@ -19,7 +20,7 @@ def matmul(inputs: Array, weights: Array) -> Array:
     several times slower than a plain product, so the inputs are transposed first.
     """
     if len(weights) <= _FUSED_TERMS:
-        return sum(inputs[:, term, None] * row for term, row in enumerate(weights))
+        return functools.reduce(jnp.add, map(jnp.outer, inputs.T, weights))
     return inputs @ weights
 
 

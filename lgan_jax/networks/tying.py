@@ -32,7 +32,7 @@ def tie_symmetries(task: Task) -> Tie:
         def add(total: Array, image: tuple[Array, Array]) -> tuple[Array, None]:
             rows, columns = image
             cells = rows.reshape(-1, 1) * len(columns) + columns
-            return total + table.ravel().take(cells, mode="clip"), None
+            return total + jnp.take(table.ravel(), cells, mode="clip"), None
 
         board, rest = jnp.split(table, [on_board.size])
         each = (

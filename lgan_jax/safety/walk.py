@@ -84,10 +84,11 @@ class Walk:
             return Visit(unmasked, actions, node.violated)
 
         mask, watch = self.env.layers[0].mask, state.watches[0]
-        governed = np.array([rule.actions for rule in mask.rules], bool)
+        governed = np.array([rule.actions for rule in mask.rules], np.float32)
         governed = governed.reshape(-1, *mask.fallback.shape).swapaxes(0, 1)
         offered = state.inner.legal_action_mask & ~state.inner.terminated & ~out_of_time
-        applies = (of_seat(governed, moment.mover) & offered).any(axis=1)
+        # A product is many times quicker than `any` over rules by actions.
+        applies = of_seat(jnp.matmul(governed, offered) > 0, moment.mover)
         features = game.features.read(state.inner) != 0 if game.features.groups else actions[:0]
         notes = Notes(
             seat=moment.mover,
