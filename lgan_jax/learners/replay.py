@@ -1,6 +1,7 @@
 """A ring of plies for each env. Each is stored once, with its booleans packed into bits."""
 
 import dataclasses
+import functools
 import math
 from typing import NamedTuple
 
@@ -95,24 +96,21 @@ class Replay:
         slots = ring.action.shape[1]
         head = (round % self._rounds(ring) + 1) * config.rollout
         filled = jnp.minimum(round + 1, self._rounds(ring)) * config.rollout
-        groups, rows = len(keys), config.batch_size // self.groups
+        rows, group_size = config.batch_size // self.groups, config.num_envs // self.groups
         draws = _DRAWS_FOR_EACH_SEAT * self.seats if self.seats > 1 else 1
-        words = jax.vmap(lambda key: jax.random.bits(key, (count, rows, 1 + draws)))(keys)
-        envs = jnp.int32(words[..., 0] % (config.num_envs // self.groups))
-        ages = jnp.int32(words[..., 1:] % jnp.uint32(filled))
-        seats = jnp.tile(np.arange(rows) % self.seats, (count, 1))
+        words = jax.vmap(lambda key: jax.random.bits(key, (count, rows, 1 + draws)), 0, 1)(keys)
 
-        def draw(group: Stored, ages: Array, env: Array, seat: Array) -> Transition:
-            """The first draw that is of that seat. Rarely there is none, and the row is unused."""
-            fits = group.seat[env, (head - 1 - ages) % slots] % self.seats == seat
+        def draw(row: Array, words: Array) -> Transition:
+            """The first draw that is of the row's seat. If there is none, the row is unused."""
+            env = row // rows * group_size + jnp.int32(words[0] % group_size)
+            ages = jnp.int32(words[1:] % jnp.uint32(filled))
+            fits = ring.seat[env, (head - 1 - ages) % slots] % self.seats == row % self.seats
             age = ages[fits.argmax()] if draws > 1 else ages[0]
-            found = self._transition(group, (head - 1 - age) % slots, env, age, discount)
+            found = self._transition(ring, (head - 1 - age) % slots, env, age, discount)
             return found._replace(usable=found.usable & fits.any())
 
-        grouped = jax.tree.map(lambda x: x.reshape(groups, len(x) // groups, *x.shape[1:]), ring)
-        each_row = jax.vmap(jax.vmap(draw, (None, 0, 0, 0)), (None, 0, 0, 0))
-        drawn = jax.vmap(each_row, (0, 0, 0, None), 1)(grouped, ages, envs, seats)
-        return jax.tree.map(lambda x: x.reshape(count, groups * rows, *x.shape[3:]), drawn)
+        batch = functools.partial(jax.vmap(draw), jnp.arange(len(keys) * rows))
+        return jax.vmap(batch)(words.reshape(count, -1, 1 + draws))
 
     def _transition(
         self, ring: Stored, slot: Array, env: Array, age: Array, discount: Array

@@ -13,6 +13,7 @@ from jax.flatten_util import ravel_pytree
 from lgan_jax.learners.learner import Tree
 
 ENVS = "envs"  # The axis of the mesh along which they lie.
+_LARGE = 1 << 15  # Elements from which copying an array into another costs more than a meeting.
 
 
 def own_keys(key: Array, total: int) -> Array:
@@ -24,9 +25,14 @@ def own_keys(key: Array, total: int) -> Array:
 
 def mean(sums: Tree, count: Array) -> Tree:
     """The mean of all the devices' terms, of which this one has summed `count`."""
+    leaves, structure = jax.tree.flatten((sums, count))
     if jax.lax.axis_size(ENVS) > 1:
-        flat, unflatten = ravel_pytree((sums, count))
-        sums, count = unflatten(jax.lax.psum(flat, ENVS))
+        small, unflatten = ravel_pytree([leaf for leaf in leaves if leaf.size < _LARGE])
+        joined = iter(unflatten(jax.lax.psum(small, ENVS)))
+        leaves = [
+            next(joined) if leaf.size < _LARGE else jax.lax.psum(leaf, ENVS) for leaf in leaves
+        ]
+    sums, count = structure.unflatten(leaves)
     return optax.tree.scale(1 / jnp.maximum(count, 1), sums)
 
 

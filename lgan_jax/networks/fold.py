@@ -40,15 +40,18 @@ class Folded(NamedTuple):
 
 def fold(weights: Weights) -> Folded:
     queries = project(weights, weights.embeddings)
-    block = max(1, _BLOCK_ELEMENTS // (len(queries) * len(weights.embeddings)))
-    if block >= len(weights.positions):
+    features, actions = len(weights.positions), len(weights.embeddings)
+    count = min(features, math.ceil(len(queries) * features * actions / _BLOCK_ELEMENTS))
+    if count == 1:
         return Folded(weights, queries, attention(weights, queries, 1.0))
 
     @jax.checkpoint  # Or the gradient would keep a table for each head.
-    def row(position: Array) -> Array:
-        return attention(weights._replace(positions=position), queries, 1.0)
+    def rows(positions: Array) -> Array:
+        return attention(weights._replace(positions=positions), queries, 1.0)
 
-    return Folded(weights, queries, jax.lax.map(row, weights.positions, batch_size=block))
+    padded = jnp.pad(weights.positions, ((0, -features % count), (0, 0)))
+    blocks = jax.lax.map(rows, padded.reshape(count, -1, padded.shape[1]))
+    return Folded(weights, queries, blocks.reshape(-1, actions)[:features])
 
 
 def project(weights: Weights, embeddings: Array) -> Queries:
@@ -63,7 +66,8 @@ def project(weights: Weights, embeddings: Array) -> Queries:
 
 def attention(weights: Weights, queries: Queries, values: Array | float) -> Array:
     """The attention `[features, actions]` on features whose values broadcast to that."""
-    return _combine(weights, (head[0] * values + weights.positions @ head[1:] for head in queries))
+    heads = (head[0] * values + matmul(weights.positions, head[1:]) for head in queries)
+    return _combine(weights, heads)
 
 
 def evidence(folded: Folded, states: Array, real: tuple[int, ...], product: Product) -> Array:

@@ -68,7 +68,7 @@ def per_seat(network: Network, seats: int) -> Network:
             return jax.tree.map(lambda x: x.reshape(-1, seats, *x.shape[1:])[:, seat], batch)
 
         results = (function(one, *rows(seat)) for seat, one in enumerate(each))
-        return jax.tree.map(lambda *x: jnp.stack(x, axis=1).reshape(-1, *x[0].shape[1:]), *results)
+        return jax.tree.map(_interleave, *results)
 
     def combined(by_seat: Callable[..., Any]) -> Network:
         return dataclasses.replace(
@@ -81,3 +81,11 @@ def per_seat(network: Network, seats: int) -> Network:
         )
 
     return dataclasses.replace(combined(select), in_turn=combined(deal))
+
+
+def _interleave(*arrays: Array) -> Array:
+    """Takes their rows in turn. As a select, because XLA would not vectorise what feeds a stack."""
+    rows, *rest = arrays[0].shape
+    shape = (rows, len(arrays), *rest)
+    options = (jnp.broadcast_to(array[:, None], shape) for array in arrays)
+    return jax.lax.select_n(jax.lax.broadcasted_iota(int, shape, 1), *options).reshape(-1, *rest)
