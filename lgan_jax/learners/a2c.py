@@ -67,7 +67,7 @@ def a2c(config: Config, task: Task, network: Network) -> Learner:
         slopes, losses = sum_parts(
             lambda part: jax.grad(loss, has_aux=True)(prepared, part, traced),
             jax.tree.map(lambda x: x.reshape(usable.size, *x.shape[2:]), lesson),
-            count_parts(usable.size, 1, task),
+            count_parts(usable.size, 1, network),
         )
         grads, losses = sharing.mean((*pull_back(slopes), losses), usable.sum())
         state, step = optimizer.step(state, grads, traced, clock)

@@ -6,27 +6,29 @@ import jax
 import optax
 
 from lgan_jax.learners.learner import Tree
-from lgan_jax.task import Task
+from lgan_jax.networks.network import Network
 
-_CACHED_ELEMENTS = 1 << 18  # Of features and actions.
+_CACHED_ELEMENTS = 1 << 18
 _FEWEST_ROWS = 256  # Each part reads all the weights, however few its rows.
 
 
-def count_parts(items: int, rows_each: int, task: Task) -> int:
+def count_parts(items: int, rows_each: int, network: Network) -> int:
     """Into how many equal parts to cut `items`, each of which stands for that many views."""
     if jax.default_backend() != "cpu":
         return 1
-    rows = max(_FEWEST_ROWS, _CACHED_ELEMENTS // (task.features.size + task.game.num_actions))
+    rows = max(_FEWEST_ROWS, _CACHED_ELEMENTS // network.row_size)
     most = min(items, max(1, items * rows_each // rows))
     return next(parts for parts in range(most, 0, -1) if items % parts == 0)
 
 
-def map_parts(function: Callable[[Tree], Tree], batch: Tree, parts: int) -> Tree:
-    """`function(batch)`, for a function that treats each row by itself."""
-    if parts == 1:
-        return function(batch)
-    results = jax.lax.map(function, _cut(batch, parts))
-    return jax.tree.map(lambda x: x.reshape(-1, *x.shape[2:]), results)
+def in_parts(function: Callable[..., Tree], parts: int) -> Callable[..., Tree]:
+    """An equal of a function that treats each row of its arguments by itself."""
+
+    def piecewise(*batch: Tree) -> Tree:
+        results = jax.lax.map(lambda part: function(*part), _cut(batch, parts))
+        return jax.tree.map(lambda x: x.reshape(-1, *x.shape[2:]), results)
+
+    return piecewise if parts > 1 else function
 
 
 def sum_parts(function: Callable[[Tree], Tree], batch: Tree, parts: int) -> Tree:

@@ -1,7 +1,7 @@
 """What passes between the devices that share one member's envs.
 
 Each plays its own envs and keeps a copy of the parameters. Devices meet once for every array that
-they exchange, which can cost more than a gradient, so these functions send a tree as one array.
+they exchange, which can cost more than a gradient, so these functions join small arrays into one.
 """
 
 import jax
@@ -32,7 +32,7 @@ def mean(sums: Tree, count: Array) -> Tree:
         leaves = [
             next(joined) if leaf.size < _LARGE else jax.lax.psum(leaf, ENVS) for leaf in leaves
         ]
-    sums, count = structure.unflatten(leaves)
+    sums, count = jax.tree.unflatten(structure, leaves)
     return optax.tree.scale(1 / jnp.maximum(count, 1), sums)
 
 

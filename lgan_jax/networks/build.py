@@ -51,7 +51,16 @@ def make_network(config: Config, task: Task) -> Network:
         network = wrappers.with_critic(network, MLP(1, *size, product), example)
     if config.dueling:
         network = wrappers.dueling(network)
+    network = dataclasses.replace(network, row_size=_row_size(config, task))
     return wrappers.per_seat(network, task.game.num_players) if config.per_seat else network
+
+
+def _row_size(config: Config, task: Task) -> int:
+    size = task.features.size + task.game.num_actions
+    if config.net == "resnet" and task.features.grid:
+        _, rows, cols = task.features.grid
+        return size + 2 * config.blocks * config.width * rows * cols
+    return size + (config.layers * config.width if config.net == "mlp" else 0)
 
 
 def _lgan_module(config: Config, task: Task, product: Product, critic: bool) -> LGAN:

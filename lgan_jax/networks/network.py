@@ -42,6 +42,7 @@ class Network:
       shortcut: A cheaper way to compute `taken`, if there is one.
       attribute: For one unbatched view, if the network has an exact attribution.
       in_turn: A cheaper equal, if there is one, for batches whose rows take the seats in turn.
+      row_size: About how many numbers a pass holds for each view.
     """
 
     init: Callable[[Array], Params]
@@ -52,6 +53,7 @@ class Network:
     shortcut: Callable[[Params, View, Array], Array] | None = None
     attribute: Callable[[Prepared, View], Attribution] | None = None
     in_turn: "Network | None" = None
+    row_size: int = 1
 
     def apply(self, prepared: Prepared, view: View) -> Array:
         return self.assess(prepared, view).outputs

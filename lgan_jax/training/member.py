@@ -13,6 +13,7 @@ from lgan_jax.learners import sharing
 from lgan_jax.learners.a2c import a2c
 from lgan_jax.learners.dqn import dqn
 from lgan_jax.learners.learner import Clock, Learner, LearnerState, Metrics, Traced
+from lgan_jax.learners.parts import count_parts, in_parts
 from lgan_jax.learners.replay import Replay
 from lgan_jax.networks.network import Network
 from lgan_jax.task import Task
@@ -66,13 +67,13 @@ class Member:
         config, learner = self.config, self.learner
         clock = Clock(round, round * (config.plies_per_round / config.schedule_steps))
         play_key, learn_key = jax.random.split(jax.random.fold_in(_keys(traced)[2], round))
-        actor = learner.actor(state.learner.params, traced, clock)
+        env_keys = sharing.own_keys(play_key, config.num_envs)
+        actor = in_parts(
+            learner.actor(state.learner.params, traced, clock),
+            count_parts(len(env_keys), 1, self.network),
+        )
         episodes, rollout, tallies = selfplay.roll_out(
-            self.task,
-            state.episodes,
-            actor,
-            sharing.own_keys(play_key, config.num_envs),
-            config.rollout,
+            self.task, state.episodes, actor, env_keys, config.rollout
         )
         learned, metrics = learner.learn(state.learner, rollout, traced, clock, learn_key)
 

@@ -7,6 +7,7 @@ import jax
 import psutil
 
 from lgan_jax.errors import UserError
+from lgan_jax.learners.parts import count_parts
 from lgan_jax.training.member import Member
 from lgan_jax.training.program import stack_traced
 
@@ -42,12 +43,14 @@ def estimate_bytes(member: Member) -> int:
 
     dqn = config.algo == "dqn"
     stored_views = config.plies_per_round + 2 * dqn * config.steps_per_round * config.batch_size
+    plies = config.plies_per_round
+    at_once = min(plies, plies // count_parts(plies, 1, network) * jax.device_count())
     return (
         2 * _bytes(state)  # A checkpoint holds a copy while it is written.
         + 2 * _bytes(params)
         + stored_views * _bytes(view) // config.num_envs
-        + 2
-        * backward_pass(max(config.batch_size, config.num_envs) if dqn else config.plies_per_round)
+        + (0 if dqn else 4 * plies * task.game.num_actions)  # A2C keeps its scores.
+        + 2 * backward_pass(max(config.batch_size, config.num_envs) if dqn else at_once)
     )
 
 

@@ -100,7 +100,8 @@ class Program:
     def _own_members(
         self, state: MemberState, sums: Metrics, traced: Traced, start: Array, stop: Array
     ) -> tuple[MemberState, Metrics, Array]:
-        turns = count_parts(len(state.status), self.member.config.plies_per_round, self.member.task)
+        member = self.member
+        turns = count_parts(len(state.status), member.config.plies_per_round, member.network)
         rounds = functools.partial(self._rounds, start=start, stop=stop)
         state, sums, _ = _in_turns(rounds, (state, sums, traced), turns)
         return state, sums, state.status
@@ -172,7 +173,7 @@ def _make_mesh(members: int, member: Member) -> Mesh:
     used = across_members * across_envs
     if used < len(devices) and jax.process_count() > 1:
         raise UserError(
-            f"num_envs, and each seat's share of DQN's batch_size, must be multiples of the "
+            "num_envs, and each seat's share of DQN's batch_size, must be multiples of the "
             f"{len(devices)} devices."
         )
     return Mesh(np.array(devices[:used]).reshape(across_members, -1), ("members", ENVS))

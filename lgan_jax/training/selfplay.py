@@ -8,7 +8,6 @@ import jax.numpy as jnp
 from jax import Array
 
 from lgan_jax.learners.learner import Actor, Metrics, Ply, Rollout
-from lgan_jax.learners.parts import count_parts, map_parts
 from lgan_jax.task import Task, TaskState, View
 
 TRACE_PLIES = 256
@@ -37,12 +36,12 @@ def roll_out(
         uniform = jax.random.uniform(action_key, (length, 2))
         return uniform, jax.random.split(step_key, length), jax.random.split(start_key, length)
 
-    views, parts = jax.vmap(task.view), count_parts(len(keys), 1, task)
+    views = jax.vmap(task.view)
 
     def one_ply(episodes: Episode, random: tuple[Array, ...]) -> tuple[Episode, tuple]:
         uniform, *keys = random
         view = views(episodes.state)
-        actions, notes = map_parts(lambda part: actor(*part), (view, uniform), parts)
+        actions, notes = actor(view, uniform)
         episodes, ply, tallies = jax.vmap(functools.partial(_move, task))(
             episodes, view, actions, *keys
         )

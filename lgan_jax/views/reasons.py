@@ -102,8 +102,9 @@ def assess(policy: Policy, position: Position) -> tuple[list[Choice], dict[str, 
         rows = [dict(zip(places, row, strict=True)) for row in table.tolist()]
 
     names = [position.names[action] for action in legal]
-    choices = map(Choice, names, legal, scores.tolist(), values.tolist(), epsilons, rows)
-    return sorted(choices, key=lambda choice: -choice.score), places
+    choices = list(map(Choice, names, legal, scores.tolist(), values.tolist(), epsilons, rows))
+    # By the agent's own rule: mirrored moves can tie in output though their scores round apart.
+    return [choices[index] for index in np.argsort(-outputs, kind="stable")], places
 
 
 def _places(

@@ -29,5 +29,5 @@ def test_acting_and_learning_in_parts_changes_only_rounding(monkeypatch):
     monkeypatch.setattr(parts, "_CACHED_ELEMENTS", 1)
     monkeypatch.setattr(parts, "_FEWEST_ROWS", 2)
     member, cut, _ = train_in_memory(3, **STEADY)
-    assert parts.count_parts(STEADY["num_envs"], 1, member.task) == 4
+    assert parts.count_parts(STEADY["num_envs"], 1, member.network) == 4
     chex.assert_trees_all_close(cut, whole, atol=1e-5)

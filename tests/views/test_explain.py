@@ -55,11 +55,11 @@ def test_contributions_and_epsilon_sum_to_what_the_network_outputs(game, setting
         assert {it.action for it in actions} == set(np.flatnonzero(raw > -np.inf))
         assert actions[0].action == position.ask(policy_agent(policy))
         raw, scores = raw[[it.action for it in actions]], [it.score for it in actions]
-        assert scores == sorted(scores, reverse=True)
+        assert scores == pytest.approx(sorted(scores, reverse=True), rel=1e-6)
         sums = [math.fsum(it.contributions.values()) + it.epsilon for it in actions]
         np.testing.assert_allclose(sums, scores, rtol=1e-4, atol=1e-5)
         if config.net == "lgan":
-            np.testing.assert_allclose(np.log(sums), raw, atol=1e-4)
+            np.testing.assert_allclose(np.log(sums), raw / config.sharpness, atol=1e-4)
         values = raw / task.game.reward_scale if config.algo == "dqn" else jax.nn.softmax(raw)
         np.testing.assert_allclose([it.value for it in actions], values, rtol=1e-4, atol=1e-5)
 
