@@ -29,8 +29,12 @@ def random_stepping(env: Any) -> float:
         jax.random.split(jax.random.key(0), ENVS)
     )
     uniforms = jax.random.uniform(jax.random.key(1), (PLIES, ENVS))
-    play = jax.jit(lambda states: jax.lax.scan(ply, states, uniforms))
-    return ENVS * PLIES / measure(lambda: play(fresh), 3).seconds
+
+    def speed(options: dict[str, Any]) -> float:
+        play = jax.jit(lambda states: jax.lax.scan(ply, states, uniforms), compiler_options=options)
+        return ENVS * PLIES / measure(lambda: play(fresh)).seconds
+
+    return max(speed({}), speed(devices.tight_loop_options()))  # Training has those options.
 
 
 if __name__ == "__main__":

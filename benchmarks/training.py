@@ -3,6 +3,7 @@
 Name some of the functions in `ROWS` to run only those.
 """
 
+import itertools
 import math
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.launching import launch, plies_per_second
+from benchmarks.stepping import ENVS
 from benchmarks.timing import Figure, conclude
 from benchmarks.workloads import MLP_DQN, ONE_PLAYER_DQN, as_flags
 from lgan_jax import Config
@@ -46,14 +48,15 @@ def printed() -> Iterator[Figure]:
 
 
 def go() -> Iterator[Figure]:
-    ours = plies_per_second("train", "--game=go_7x7", "--steps=8e6")
+    ours = plies_per_second("train", "--game=go_7x7", "--steps=2e7")
     yield beside("A2C on Go 7x7, against only stepping Pgx's", ours, speed_of("stepping", "pgx"), 5)
 
 
 def rejax() -> Iterator[Figure]:
     """Its sampling sorts the whole buffer, so a small one shows the rest of its speed."""
     usual = ONE_PLAYER_DQN["replay_size"]
-    for seeds, buffer, target in ((1, usual, 2), (16, usual, 2), (1, usual // 16, -math.inf)):
+    buffers = (usual, 2), (usual // 16, -math.inf)
+    for (buffer, target), seeds in itertools.product(buffers, (1, 16)):
         plies = 256_000 // seeds
         flags = as_flags(ONE_PLAYER_DQN | {"seeds": seeds, "steps": plies, "replay_size": buffer})
         ours = plies_per_second("sweep", *flags, f"--log_every={plies // 10}", "--eval_games=1")
@@ -63,10 +66,14 @@ def rejax() -> Iterator[Figure]:
 
 
 def breakthrough() -> Iterator[Figure]:
-    on_two = plies_per_second("train", "--steps=4e6", cores=2)
+    on_two = plies_per_second("train", "--steps=8e6", cores=2)
     stepping = speed_of("stepping", "breakthrough")
     yield beside("A2C on Breakthrough, against only stepping it", on_two, stepping, 0.25)
-    on_one = plies_per_second("train", "--steps=2e6", cores=1)
+    many = plies_per_second("train", "--steps=8e6", f"--num_envs={ENVS}", cores=2)
+    yield beside(
+        f"The same in {ENVS:,} environments, as the stepping has", many, stepping, -math.inf
+    )
+    on_one = plies_per_second("train", "--steps=4e6", cores=1)
     yield beside("A2C on Breakthrough, two cores against one", on_two, on_one, 1.5)
 
 

@@ -72,6 +72,7 @@ def test_the_program_is_the_same_size_for_any_circuit():
         rng = random.Random(0)
         monitor = monitor_of(*(written(random_formula(rng, 4)) for _ in range(count)))
         inputs = np.zeros(monitor.num_bits, bool), np.zeros(len(monitor.atoms), bool)
-        return jax.jit(monitor.step).lower(*inputs).as_text().count("stablehlo.")
+        text = jax.jit(monitor.step).lower(*inputs).as_text()
+        return text.count("stablehlo.") - text.count("stablehlo.constant")  # Equal ones may merge.
 
     assert operations(300) == operations(30)
