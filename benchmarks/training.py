@@ -5,6 +5,7 @@ Name some of the functions in `ROWS` to run only those.
 
 import itertools
 import math
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -66,14 +67,19 @@ def rejax() -> Iterator[Figure]:
 
 
 def breakthrough() -> Iterator[Figure]:
-    on_two = plies_per_second("train", "--steps=8e6", cores=2)
-    stepping = speed_of("stepping", "breakthrough")
+    """The start of a default run. The sides take turns, since a shared host's speed drifts."""
+
+    def speed(cores: int, *flags: str) -> float:
+        budget = f"--schedule_steps={Config().schedule_steps}", f"--steps={3_000_000 * cores}"
+        return plies_per_second("train", *budget, *flags, cores=cores)
+
+    turns = [(speed(1), speed(2), speed_of("stepping", "breakthrough")) for _ in range(3)]
+    on_one, on_two, stepping = map(statistics.median, zip(*turns, strict=True))
+    many = speed(2, f"--num_envs={ENVS}")
     yield beside("A2C on Breakthrough, against only stepping it", on_two, stepping, 0.25)
-    many = plies_per_second("train", "--steps=8e6", f"--num_envs={ENVS}", cores=2)
     yield beside(
-        f"The same in {ENVS:,} environments, as the stepping has", many, stepping, -math.inf
+        f"The same in {ENVS:,} environments, as in the stepping", many, stepping, -math.inf
     )
-    on_one = plies_per_second("train", "--steps=4e6", cores=1)
     yield beside("A2C on Breakthrough, two cores against one", on_two, on_one, 1.5)
 
 
