@@ -24,7 +24,6 @@ def tie_symmetries(task: Task) -> Tie:
     if not game.symmetries or not grid:
         raise UserError(f"symmetric needs a board with symmetries, and {game.name} lists none.")
     on_board = np.arange(np.prod(grid)).reshape(grid[0], -1)
-
     images = [Symmetry(on_board[0], np.arange(game.num_actions)), *game.symmetries]
     inverses = [Symmetry(*map(np.argsort, image)) for image in images]
 
