@@ -10,7 +10,11 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-VERSIONS = {"python3.11": [f"--constraint={ROOT / 'requirements.txt'}"], "python3.12": []}
+VERSIONS = {
+    "pinned": ("python3.11", f"--constraint={ROOT / 'requirements.txt'}"),
+    "newest": ("python3.12",),
+    "between": ("python3.12", "jax==0.11.2"),  # It crashes on an empty array shared by devices.
+}
 SHIPPED = {"grammar.lark", "water_tank.mask", "viewer.js", "py.typed"}
 
 
@@ -22,8 +26,9 @@ def run(*command):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("source", ["wheel", "git"])
-@pytest.mark.parametrize("python", VERSIONS)
-def test_a_clean_install_trains_and_evaluates(python, source, tmp_path, monkeypatch):
+@pytest.mark.parametrize("versions", VERSIONS)
+def test_a_clean_install_trains_and_evaluates(versions, source, tmp_path, monkeypatch):
+    python, *limits = VERSIONS[versions]
     if not shutil.which(python) or subprocess.run([python, "--version"]).returncode:
         pytest.skip(f"{python} is not on PATH.")
     monkeypatch.chdir(tmp_path)
@@ -33,14 +38,15 @@ def test_a_clean_install_trains_and_evaluates(python, source, tmp_path, monkeypa
         run(sys.executable, "-m", "pip", "wheel", "--no-deps", package)
         [package] = tmp_path.glob("*.whl")
     run(python, "-m", "venv", "env")
-    run("env/bin/pip", "install", "--no-compile", *VERSIONS[python], package)
+    run("env/bin/pip", "install", "--no-compile", *limits, package)
     assert {path.name for path in tmp_path.glob("env/lib/*/*/lgan_jax/**/*")} >= SHIPPED
 
     lgan = "env/bin/lgan"
     run(lgan, "train", "--run_dir=board", "--steps=5e5")
     match = run(lgan, "eval", "--agent=board", "--opponent=mcts:10", "--games=20", "--json")
     assert json.loads(match)["score"] > 0.8
-    run(lgan, "train", "--run_dir=tank", "--game=water_tank", "--mask=builtin", "--algo=dqn")
+    tank = "--game=water_tank", "--mask=builtin", "--algo=dqn", "--cpu_devices=2"
+    run(lgan, "train", "--run_dir=tank", *tank)
     assert json.loads(run(lgan, "eval", "--agent=tank", "--json"))["counters"]["violations"] == 0
     run(lgan, "report", "--run_dir=tank", "--games=2")
     shutil.rmtree("env")  # Pytest keeps its directories, and this one is about a gigabyte.

@@ -100,6 +100,8 @@ class Program:
     def _own_members(
         self, state: MemberState, sums: Metrics, traced: Traced, start: Array, stop: Array
     ) -> tuple[MemberState, Metrics, Array]:
+        # JAX then drops the empty inputs, on which the partitioner of its version 0.11.2 crashes.
+        state = jax.tree.map(lambda x: x if x.size else jnp.zeros_like(x), state)
         member = self.member
         turns = count_parts(len(state.status), member.config.plies_per_round, member.network)
         rounds = functools.partial(self._rounds, start=start, stop=stop)
