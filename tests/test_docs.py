@@ -53,6 +53,7 @@ def elsewhere(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_a_game_and_a_network_from_outside_work_in_every_command(elsewhere, lgan):
     for _, *arguments in commands(ROOT / "docs/extending.md"):
         code, _, err = lgan(*arguments)

@@ -2,6 +2,7 @@ import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pytest
 
 from lgan_jax.learners import parts
 from lgan_jax.learners.a2c import log_probability_and_entropy
@@ -24,6 +25,7 @@ def test_the_written_out_derivatives_equal_autodiffs():
     chex.assert_trees_all_close(*results, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_acting_and_learning_in_parts_changes_only_rounding(monkeypatch):
     _, whole, _ = train_in_memory(3, **STEADY)
     monkeypatch.setattr(parts, "_CACHED_ELEMENTS", 1)

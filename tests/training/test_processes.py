@@ -26,7 +26,7 @@ from tests.training.launching import (
 STEPS = 6400
 
 
-@pytest.mark.parametrize("kind", ["masked DQN", "A2C sweep"])
+@pytest.mark.parametrize("kind", ["masked DQN", pytest.param("A2C sweep", marks=pytest.mark.slow)])
 def test_a_killed_run_resumes_bit_for_bit(kind, tmp_path, lgan):
     mask = tmp_path / "corners.mask"
     mask.write_text("allow b2: O did(a?)\non_dead_end: lose\n")
@@ -85,9 +85,8 @@ def test_four_devices_agree_with_one_and_restore_on_one(learner, tmp_path):
     chex.assert_trees_all_close(resumed.params, unbroken.params, atol=1e-5)
 
 
-@pytest.mark.parametrize(
-    "command", [["train"], pytest.param(["sweep", "--seeds=2"], marks=pytest.mark.slow)]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("command", [["train"], ["sweep", "--seeds=2"]])
 def test_two_processes_train_one_run(command, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
